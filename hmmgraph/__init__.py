@@ -1,0 +1,1 @@
+"""A music tagger that learns your vocabulary from your collection."""

@@ -1,0 +1,29 @@
+"""Checked downloads, cached apart from any collection."""
+
+import os
+from pathlib import Path
+
+import platformdirs
+
+from hmmgraph.errors import DownloadError
+
+
+def cache_folder() -> Path:
+    """Where downloads are kept: `HMMGRAPH_CACHE`, or the platform's cache folder."""
+    return Path(os.environ.get("HMMGRAPH_CACHE") or platformdirs.user_cache_dir("hmmgraph")).expanduser().absolute()
+
+
+def fetch(url: str, sha256: str, target: Path, *, progress: bool = False) -> Path:
+    """Download `url` to `target` unless a file with that checksum is there. `target` is never left half-written."""
+    import pooch
+
+    pooch.get_logger().setLevel("ERROR")
+    try:
+        downloader = pooch.HTTPDownloader(progressbar=progress, chunk_size=1 << 16, timeout=60)
+        pooch.retrieve(url, f"sha256:{sha256}", target.name, target.parent, downloader=downloader)
+    except ValueError as error:
+        raise DownloadError(f"{target.name} does not match its pinned SHA-256 sum") from error
+    except OSError as error:
+        # The text of a network error quotes the address, which may hold a mirror's password.
+        raise DownloadError(f"cannot download {target.name}: {error.strerror or type(error).__name__}") from error
+    return target
