@@ -1,0 +1,1 @@
+"""Samples in, descriptors out. Nothing here reads or writes a file."""
