@@ -1,5 +1,6 @@
 """Checked downloads, cached apart from any collection."""
 
+import hashlib
 import os
 from pathlib import Path
 
@@ -11,6 +12,14 @@ from hmmgraph.errors import DownloadError
 def cache_folder() -> Path:
     """Where downloads are kept: `HMMGRAPH_CACHE`, or the platform's cache folder."""
     return Path(os.environ.get("HMMGRAPH_CACHE") or platformdirs.user_cache_dir("hmmgraph")).expanduser().absolute()
+
+
+def matches(path: Path, sha256: str) -> bool:
+    """Whether `path` is a file with that checksum."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest() == sha256
 
 
 def fetch(url: str, sha256: str, target: Path, *, progress: bool = False) -> Path:

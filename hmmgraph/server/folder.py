@@ -1,0 +1,79 @@
+"""The files of the managed server: one private folder inside the home."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from hmmgraph.errors import ServerError
+
+FOLDER_NAME = "hmmgraph-neo4j"
+
+
+@dataclass(frozen=True)
+class Record:
+    """The ports of the latest start, and the pid of its server from when it answers until it is stopped."""
+
+    bolt_port: int = 0
+    http_port: int = 0
+    pid: int = 0
+
+
+class ServerFolder:
+    """Neo4j's own home, with the password and the record of the latest start."""
+
+    def __init__(self, home: Path) -> None:
+        self.path = home / FOLDER_NAME
+        self.password_file = self.path / "password"
+        self.output_file = self.path / "console.log"
+        self._record_file = self.path / "server.json"
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Create the folder if need be, and keep other starters and stoppers out. A killed holder frees the lock."""
+        from filelock import FileLock
+
+        try:
+            self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self.path.chmod(0o700)  # Neo4j makes its own files readable by all
+            with FileLock(self.path / "server.lock"):
+                yield
+        except OSError as error:
+            raise ServerError(f"cannot run Neo4j in {self.path.parent}: {error}") from error
+
+    def write(self, target: Path, text: str) -> None:
+        """Replace `target` in one step by a file that only its owner can read."""
+        draft = self.path / "draft"
+        draft.touch(mode=0o600)
+        draft.write_text(text, encoding="utf-8")
+        target.parent.mkdir(exist_ok=True)
+        draft.replace(target)
+
+    def password(self) -> str:
+        """The password, or nothing if none has been set."""
+        try:
+            return self.password_file.read_text(encoding="utf-8-sig").strip()
+        except FileNotFoundError:
+            return ""
+        except (OSError, UnicodeError) as error:
+            raise ServerError(f"cannot read {self.password_file} as UTF-8 text") from error
+
+    def record(self) -> Record:
+        """What was last recorded. A missing or damaged record is an empty one."""
+        try:
+            record = Record(**json.loads(self._record_file.read_bytes()))
+            in_range = record.bolt_port in range(1 << 16) and record.http_port in range(1 << 16) and record.pid >= 0
+        except (OSError, ValueError, TypeError):
+            return Record()
+        return record if in_range else Record()
+
+    def save(self, record: Record) -> None:
+        self.write(self._record_file, json.dumps(asdict(record)))
+
+    def failure(self) -> str:
+        """The deepest cause in the output of the latest Java process."""
+        output = self.output_file.read_text(encoding="utf-8", errors="replace")
+        causes = re.findall(r"^Caused by: (.+)", output, re.MULTILINE) or re.findall(r"ERROR +(.+)", output)
+        return (causes or output.strip().splitlines() or ["it ended without a message"])[-1][:300]

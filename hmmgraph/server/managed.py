@@ -1,0 +1,176 @@
+"""The Neo4j server that hmmgraph runs for a home."""
+
+import logging
+import shlex
+import time
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import psutil
+
+from hmmgraph.errors import ServerError
+from hmmgraph.server import java, settings
+from hmmgraph.server.address import DEFAULT_USERNAME, Address, address_from_environment, default_home
+from hmmgraph.server.folder import Record, ServerFolder
+
+PORT_ATTEMPTS = 3
+DATABASE_PATIENCE_SECONDS = 30
+
+log = logging.getLogger("hmmgraph")
+
+
+@dataclass(frozen=True)
+class Status:
+    """A running server. `memory` is its resident size in bytes; `ready` is false while it starts or stops."""
+
+    pid: int
+    address: Address
+    memory: int
+    ready: bool
+
+
+def connect_settings(home: Path | None, *, environment: bool = True) -> Address:
+    """The server that `NEO4J_*` names, if there is one and `environment` allows it, or else the home's own, started."""
+    address = address_from_environment() if environment else None
+    return address or ManagedServer(home or default_home()).start()
+
+
+class ManagedServer:
+    """One home's Neo4j Community: on loopback, with a generated password, outliving the command that starts it.
+
+    `overrides` adds to or replaces keys of neo4j.conf when this object starts the server.
+    """
+
+    def __init__(self, home: Path, *, overrides: dict[str, str] | None = None) -> None:
+        self.home = home.expanduser().resolve()
+        self._overrides = overrides or {}
+        self._folder = ServerFolder(self.home)
+        self._home_argument = f"--home-dir={self._folder.path}"
+        self.password_file = self._folder.password_file
+
+    def start(self) -> Address:
+        """Return the address of a server that answers queries, downloading and starting it if need be."""
+        if address := self._ready_address():
+            return address
+        with self._folder.locked():
+            return self._ready_address() or self._adopt() or self._launch()
+
+    def stop(self) -> bool:
+        """Stop the server and wait until it has ended. False if none was running."""
+        if not java.find(self._folder.path):
+            return False
+        with self._folder.locked():
+            return self._end_processes()
+
+    def status(self) -> Status | None:
+        """The running server, or None. It changes nothing."""
+        record = self._folder.record()
+        for process in java.find(self._folder.path, java.SERVER):
+            try:
+                return Status(process.pid, self._address(record), process.memory_info().rss, process.pid == record.pid)
+            except psutil.NoSuchProcess:
+                continue
+        return None
+
+    def _address(self, record: Record) -> Address:
+        bolt, http = (f"{settings.LOOPBACK}:{port}" for port in (record.bolt_port, record.http_port))
+        return Address(f"bolt://{bolt}", DEFAULT_USERNAME, self._folder.password(), http=f"http://{http}")
+
+    def _ready_address(self) -> Address | None:
+        record = self._folder.record()
+        if record.pid and java.recognise(record.pid, self._folder.path, self._home_argument):
+            address = self._address(record)
+            return address if address.password else None
+        return None
+
+    def _adopt(self) -> Address | None:
+        """Wait for a server whose starter was interrupted."""
+        record = self._folder.record()
+        servers = java.find(self._folder.path, self._home_argument)
+        if servers and record.bolt_port and self._folder.password():
+            return self._await(servers[0].pid, record)
+        return None
+
+    def _end_processes(self) -> bool:
+        processes = java.find(self._folder.path)
+        for process in processes:
+            java.end(process)
+        return bool(processes)
+
+    def _launch(self) -> Address:
+        from hmmgraph.server.jars import pinned_jars, provision
+
+        memory = settings.memory()
+        self._end_processes()  # a password step whose starter was killed, or the server of a home that has moved
+        class_path = provision(pinned_jars())
+        home_option = "" if self.home == default_home().resolve() else f" --home {shlex.quote(str(self.home))}"
+        log.info("Starting Neo4j. It stays up between commands; stop it with: hmmgraph db stop%s", home_option)
+        folder = self._folder
+        for _ in range(PORT_ATTEMPTS):
+            record = self._configure(memory)
+            if not folder.password():
+                self._set_password(class_path)
+            options = [self._home_argument, f"--config-dir={folder.path / 'conf'}", "--console-mode"]
+            arguments = [f"-Xmx{memory.heap}m", java.SERVER, *options]
+            if address := self._await(java.spawn(folder.path, class_path, arguments, folder.output_file).pid, record):
+                return address
+            if "already in use" not in folder.failure():  # a port can be taken between its choice and its use
+                break
+        raise self._failure("Neo4j did not start")
+
+    def _configure(self, memory: settings.Memory) -> Record:
+        earlier = self._folder.record()
+        record = Record(*settings.free_ports([earlier.bolt_port, earlier.http_port]))
+        keys = settings.configuration(record.bolt_port, record.http_port, memory.page_cache) | self._overrides
+        lines = ["# hmmgraph rewrites this file at every start.", *(f"{key}={value}" for key, value in keys.items())]
+        self._folder.write(self._folder.path / "conf" / "neo4j.conf", "\n".join(lines) + "\n")
+        self._folder.save(record)
+        return record
+
+    def _set_password(self, class_path: list[Path]) -> None:
+        """Give Neo4j a new password. The password file appears only once Neo4j has it, so the step can be repeated."""
+        import secrets
+
+        folder = self._folder
+        pending = folder.path / "password.new"
+        folder.write(pending, secrets.token_hex(16) + "\n")
+        (folder.path / "data" / "dbms" / "auth.ini").unlink(missing_ok=True)
+        # Read through `@`, the password stays out of the process list.
+        arguments = ["-XX:TieredStopAtLevel=1", java.ADMIN, "dbms", "set-initial-password", f"@{pending.name}"]
+        if java.spawn(folder.path, class_path, arguments, folder.output_file).wait():
+            raise self._failure("cannot set Neo4j's password")
+        pending.replace(self.password_file)
+
+    def _await(self, pid: int, record: Record) -> Address | None:
+        """The server's address once it answers, or None if it ends first.
+
+        Recovery after a crash can take minutes, so there is no time limit until the ports are open.
+        """
+        import neo4j
+
+        address = self._address(record)
+        deadline = None
+        while process := java.recognise(pid, self._folder.path):
+            # Until our own process holds the port, the password could go to a stranger.
+            if {record.bolt_port, record.http_port} <= java.listening_ports(process):
+                deadline = deadline or time.monotonic() + DATABASE_PATIENCE_SECONDS
+                try:
+                    with (
+                        neo4j.GraphDatabase.driver(address.uri, auth=(address.username, address.password)) as driver,
+                        driver.session() as session,
+                    ):
+                        session.run("RETURN 1").consume()
+                except neo4j.exceptions.AuthError as error:
+                    raise ServerError(f"Neo4j refuses the password in {self.password_file}") from error
+                except (neo4j.exceptions.Neo4jError, neo4j.exceptions.DriverError) as error:
+                    if time.monotonic() > deadline:
+                        self._end_processes()
+                        raise self._failure("Neo4j cannot open its database") from error
+                else:
+                    self._folder.save(replace(record, pid=pid))
+                    return address
+            time.sleep(java.POLL_SECONDS)
+        return None
+
+    def _failure(self, what: str) -> ServerError:
+        return ServerError(f"{what}: {self._folder.failure()} (see {self._folder.output_file})")
