@@ -1,0 +1,86 @@
+"""Packets to mono float samples. Frames are gathered by FFmpeg, so that NumPy sees a few large blocks."""
+
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+
+import av
+import numpy as np
+import soxr
+from numpy.typing import NDArray
+
+Samples = NDArray[np.float32]
+
+_BLOCK = 1 << 15  # samples a channel: small enough to stay in the processor's cache
+_LOUDEST = 1e5  # far above any real signal, and small enough to square and sum in float32
+
+
+def decode_packets(packets: Iterable[av.Packet]) -> Iterator[av.AudioFrame]:
+    """The frames of an audio stream's packets. A damaged packet is passed over."""
+    for packet in packets:
+        try:
+            frames = packet.decode()
+        except av.FFmpegError:
+            continue
+        yield from frames  # type: ignore[misc]
+
+
+def to_mono(frames: Iterable[av.AudioFrame], rate: int) -> Iterator[Samples]:
+    """Blocks of finite mono samples at `rate`. The source's rate and channels may change on the way."""
+    for source_rate, run in groupby(_gather(frames), key=lambda frame: frame.sample_rate):
+        blocks = (_downmix(_channels(frame)) for frame in run)
+        if source_rate == rate:
+            yield from blocks
+        else:
+            resampler = soxr.ResampleStream(source_rate, rate, 1)
+            yield from map(resampler.resample_chunk, blocks)
+            yield resampler.resample_chunk(np.empty(0, np.float32), last=True)
+
+
+def join(blocks: Iterable[Samples]) -> Samples:
+    return np.concatenate([np.empty(0, np.float32), *blocks])
+
+
+def _gather(frames: Iterable[av.AudioFrame]) -> Iterator[av.AudioFrame]:
+    fifo = av.AudioFifo()
+    for frame in frames:
+        frame.pts = None  # the queue would refuse a gap
+        try:
+            fifo.write(frame)
+        except ValueError:  # another rate, layout or sample format
+            if rest := fifo.read():
+                yield rest
+            fifo = av.AudioFifo()
+            fifo.write(frame)
+        if fifo.samples >= _BLOCK and (block := fifo.read()):
+            yield block
+    if rest := fifo.read():
+        yield rest
+
+
+def _channels(frame: av.AudioFrame) -> Samples:
+    """A frame as (channels, samples), with full scale at 1."""
+    count = frame.layout.nb_channels
+    raw = frame.to_ndarray()
+    if not frame.format.is_planar:
+        raw = raw.reshape(-1, count).T
+    if raw.dtype.kind == "f":
+        if not np.abs(raw).max() <= _LOUDEST:
+            raw = np.where(np.abs(raw) <= _LOUDEST, raw, 0)
+        return raw.astype(np.float32, order="C", copy=False)
+    channels = raw.astype(np.float32, order="C")
+    if raw.dtype.kind == "u":
+        channels -= 128
+    channels *= 2.0 ** (1 - 8 * raw.itemsize)
+    return channels
+
+
+def _downmix(channels: Samples) -> Samples:
+    """The mean of the channels or, where they cancel, the loudest one."""
+    if len(channels) == 1:
+        return channels[0]
+    total = channels.sum(axis=0)
+    energies = np.vecdot(channels, channels)
+    if total @ total < 0.1 * energies.max():
+        return channels[np.argmax(energies > 0.5 * energies.max())]  # the first of near equals, in every block
+    total /= len(channels)
+    return total
