@@ -5,20 +5,22 @@ from functools import cache
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from hmmgraph.arrays import Floats
+
 RATE = 22_050
 """Samples per second of the mono audio that every descriptor takes."""
 
 _FRAMES_PER_BATCH = 64  # small enough to stay in the processor's cache
 
 
-def _frozen(array: np.ndarray) -> np.ndarray:
+def _frozen(array: Floats) -> Floats:
     """A read-only float32 copy, safe to share from a cache."""
     array = np.array(array, dtype=np.float32, order="C")
     array.flags.writeable = False
     return array
 
 
-def power_spectrogram(samples: np.ndarray, size: int, hop: int) -> np.ndarray:
+def power_spectrogram(samples: Floats, size: int, hop: int) -> Floats:
     """Squared magnitudes of Hann-windowed frames, as float32 of shape (frames, size // 2 + 1).
 
     Frames start at sample 0 and are not centred. Audio shorter than one frame is padded with zeros.
@@ -27,26 +29,27 @@ def power_spectrogram(samples: np.ndarray, size: int, hop: int) -> np.ndarray:
     if len(samples) < size:
         samples = np.pad(samples, (0, size - len(samples)))
     frames = sliding_window_view(samples, size)[::hop]
-    window = np.hanning(size + 1)[:-1].astype(np.float32)
+    # NumPy stays in single precision, at twice the speed, only if it scales the result. The window undoes the scaling.
+    window = (np.hanning(size + 1)[:-1] * size).astype(np.float32)
     power = np.empty((len(frames), size // 2 + 1), dtype=np.float32)
     for start in range(0, len(frames), _FRAMES_PER_BATCH):
         batch = slice(start, start + _FRAMES_PER_BATCH)
-        np.abs(np.fft.rfft(frames[batch] * window), out=power[batch])
+        np.abs(np.fft.rfft(frames[batch] * window, norm="forward"), out=power[batch])
     return np.square(power, out=power)
 
 
-def decibels(power: np.ndarray, *, floor: float = 1e-10) -> np.ndarray:
+def decibels(power: Floats, *, floor: float = 1e-10) -> Floats:
     """10 log10 of `power`, which is first raised to at least `floor`."""
     return np.log(np.maximum(power, floor)) * float(10 / np.log(10))
 
 
-def triangles(edges: np.ndarray, positions: np.ndarray) -> np.ndarray:
+def triangles(edges: Floats, positions: Floats) -> Floats:
     """Triangles of height 1 on each three successive `edges`, sampled at `positions`: (len(edges) - 2, positions)."""
     return np.array([np.interp(positions, edges[band : band + 3], [0, 1, 0]) for band in range(len(edges) - 2)])
 
 
 @cache
-def mel_bank(rate: int, size: int, bands: int, *, top: float | None = None) -> np.ndarray:
+def mel_bank(rate: int, size: int, bands: int, *, top: float | None = None) -> Floats:
     """Slaney's mel filters of equal area from 0 Hz to `top` (default: half the rate): (bands, size // 2 + 1).
 
     Use as `power @ mel_bank(...).T`.
@@ -60,7 +63,7 @@ def mel_bank(rate: int, size: int, bands: int, *, top: float | None = None) -> n
 
 
 @cache
-def dct_matrix(count: int, bands: int) -> np.ndarray:
+def dct_matrix(count: int, bands: int) -> Floats:
     """The first `count` rows of the orthonormal DCT-II: (count, bands). MFCCs are `log_mel @ dct_matrix(...).T`."""
     matrix = np.cos(np.pi / bands * np.outer(np.arange(count), np.arange(bands) + 0.5)) * np.sqrt(2 / bands)
     matrix[0] /= np.sqrt(2)
@@ -68,7 +71,7 @@ def dct_matrix(count: int, bands: int) -> np.ndarray:
 
 
 @cache
-def chroma_bank(rate: int, size: int) -> np.ndarray:
+def chroma_bank(rate: int, size: int) -> Floats:
     """Ellis's weights from FFT bins to the 12 pitch classes, C first: (12, size // 2 + 1).
 
     Each bin is spread over the classes near it, and bins count less the further they are from 880 Hz.
@@ -81,7 +84,7 @@ def chroma_bank(rate: int, size: int) -> np.ndarray:
     return _frozen(weights / np.linalg.norm(weights, axis=0) * np.exp(-((semitones / 12 - 5) ** 2) / 8))
 
 
-def deltas(frames: np.ndarray, width: int) -> np.ndarray:
+def deltas(frames: Floats, width: int) -> Floats:
     """Least-squares slope of each column over `width` frames (odd, at least 3); the end frames are repeated."""
     reach, count = width // 2, len(frames)
     padded = np.concatenate([frames[:1]] * reach + [frames] + [frames[-1:]] * reach)
