@@ -47,3 +47,8 @@ def split_tag(tag: str) -> tuple[str, str]:
 
 def facet_of(tag: str) -> str:
     return split_tag(tag)[0]
+
+
+def split_values(text: str) -> list[str]:
+    """The items of a field or cell that lists several. Commas and slashes belong to names, so they do not split."""
+    return [item.strip() for item in re.split("[;\0\r\n]", text) if fold(item)]

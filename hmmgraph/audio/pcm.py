@@ -21,7 +21,7 @@ def decode_packets(packets: Iterable[av.Packet]) -> Iterator[av.AudioFrame]:
             frames = packet.decode()
         except av.FFmpegError:
             continue
-        yield from frames  # type: ignore[misc]
+        yield from frames
 
 
 def to_mono(frames: Iterable[av.AudioFrame], rate: int) -> Iterator[Samples]:
