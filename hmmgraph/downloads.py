@@ -30,9 +30,11 @@ def fetch(url: str, sha256: str, target: Path, *, progress: bool = False) -> Pat
     try:
         downloader = pooch.HTTPDownloader(progressbar=progress, chunk_size=1 << 16, timeout=60)
         pooch.retrieve(url, f"sha256:{sha256}", target.name, target.parent, downloader=downloader)
-    except ValueError as error:
-        raise DownloadError(f"{target.name} does not match its pinned SHA-256 sum") from error
     except OSError as error:
         # The text of a network error quotes the address, which may hold a mirror's password.
-        raise DownloadError(f"cannot download {target.name}: {error.strerror or type(error).__name__}") from error
+        status = getattr(getattr(error, "response", None), "status_code", None)
+        reason = f"HTTP {status}" if status else error.strerror or type(error).__name__
+        raise DownloadError(f"cannot download {target.name}: {reason}") from None
+    except ValueError as error:
+        raise DownloadError(f"{target.name} does not match its pinned SHA-256 sum") from error
     return target

@@ -15,9 +15,10 @@ def browser_url(address: Address, query: str) -> str:
     Browser cuts a query short at `&` or `#`, so refer to songs by id.
     """
     server = urlsplit(address.uri)
-    # No `db` parameter: the pinned Browser answers it by saying that the database does not exist.
-    text = f"USE `{address.database.replace('`', '``')}`\n{query}" if address.database else query
-    parameters = {"dbms": f"{server.scheme}://{address.username}@{server.netloc}", "cmd": "edit", "arg": text}
+    parameters = {"dbms": f"{server.scheme}://{address.username}@{server.netloc}"}
+    if address.database:  # never for the managed server, whose Browser would say that the database does not exist
+        parameters["db"] = address.database
+    parameters |= {"cmd": "edit", "arg": query}
     return f"{_page(address)}?{urlencode(parameters, quote_via=quote)}"
 
 

@@ -2,6 +2,8 @@
 
 import json
 import re
+import shutil
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
@@ -29,6 +31,8 @@ class ServerFolder:
         self.password_file = self.path / "password"
         self.output_file = self.path / "console.log"
         self._record_file = self.path / "server.json"
+        self._data = self.path / "data"
+        self._unfinished_mark = self.path / "unfinished"
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -55,7 +59,7 @@ class ServerFolder:
         """The password, or nothing if none has been set."""
         try:
             return self.password_file.read_text(encoding="utf-8-sig").strip()
-        except FileNotFoundError:
+        except (FileNotFoundError, NotADirectoryError):
             return ""
         except (OSError, UnicodeError) as error:
             raise ServerError(f"cannot read {self.password_file} as UTF-8 text") from error
@@ -72,8 +76,33 @@ class ServerFolder:
     def save(self, record: Record) -> None:
         self.write(self._record_file, json.dumps(asdict(record)))
 
+    def forget_logins(self) -> None:
+        """Remove Neo4j's `system` database, which holds its logins and none of the graph. Neo4j makes it anew."""
+        (self._data / "dbms" / "auth.ini").unlink(missing_ok=True)
+        for system in self._data.glob("*/system"):
+            shutil.rmtree(system)
+
+    def prepare_store(self) -> None:
+        """Before a start, set aside a store that Neo4j was killed while creating: it cannot recover one of those."""
+        if self._unfinished_mark.exists() and self._data.exists():
+            if "Started." in self._output():
+                self.finish_store()
+            else:
+                self._data.rename(self.path / f"data.unfinished-{time.time_ns()}")
+        if not self._data.exists():
+            self._unfinished_mark.touch()
+            self.password_file.unlink(missing_ok=True)  # a new store knows no earlier password
+
+    def finish_store(self) -> None:
+        """Note that the store is whole."""
+        self._unfinished_mark.unlink(missing_ok=True)
+
+    def _output(self) -> str:
+        return self.output_file.read_text(encoding="utf-8", errors="replace") if self.output_file.exists() else ""
+
     def failure(self) -> str:
         """The deepest cause in the output of the latest Java process."""
-        output = self.output_file.read_text(encoding="utf-8", errors="replace")
+        output = self._output()
         causes = re.findall(r"^Caused by: (.+)", output, re.MULTILINE) or re.findall(r"ERROR +(.+)", output)
-        return (causes or output.strip().splitlines() or ["it ended without a message"])[-1][:300]
+        lines = [line for line in output.splitlines() if line.strip() and not line.startswith(("Error: ", "\t"))]
+        return (causes or lines or ["it ended without a message"])[-1][:300]

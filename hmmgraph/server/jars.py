@@ -2,11 +2,14 @@
 
 import logging
 import os
-from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
+from filelock import FileLock
+
 from hmmgraph.downloads import cache_folder, fetch, matches
+from hmmgraph.errors import DownloadError
 
 NEO4J_VERSION = "2026.08.1"
 BROWSER_VERSION = "5.24.0"
@@ -37,35 +40,53 @@ class Jar:
     @property
     def path(self) -> Path:
         """Where it is cached."""
-        return cache_folder() / "neo4j" / f"{self.coordinate.replace(':', '-')}.jar"
+        return library() / f"{self.coordinate.replace(':', '-')}.jar"
 
 
 def pinned_jars() -> list[Jar]:
-    """The class path, in order."""
+    """Every jar of the server and its Browser."""
     rows = (line.split() for line in PINS.read_text(encoding="utf-8").splitlines() if not line.startswith("#"))
     return [Jar(coordinate, int(size), sha256) for coordinate, size, sha256 in rows]
 
 
-def provision(jars: list[Jar]) -> list[Path]:
-    """Download those of `jars` that are absent from the cache or damaged, and return the paths of all."""
-    with ThreadPoolExecutor(PARALLEL_DOWNLOADS) as pool:
-        sound = list(pool.map(lambda jar: matches(jar.path, jar.sha256), jars))
-    if missing := [jar for jar, present in zip(jars, sound, strict=True) if not present]:
-        _download(missing)
-    return [jar.path for jar in jars]
+def library() -> Path:
+    """The cache folder that holds the jars of the pinned versions."""
+    return cache_folder() / f"neo4j-{NEO4J_VERSION}-browser-{BROWSER_VERSION}"
+
+
+def provision(jars: list[Jar]) -> Path:
+    """Download those of `jars` that are absent from the cache or damaged, and return their folder."""
+    folder = library()
+    if _missing(jars):
+        folder.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder / "download.lock"):
+            for leftover in folder.glob("tmp*"):  # of a download that was killed
+                leftover.unlink()
+            if missing := _missing(jars):  # another home may have fetched them meanwhile
+                _download(missing)
+    return folder
+
+
+def _missing(jars: list[Jar]) -> list[Jar]:
+    return [jar for jar in jars if not matches(jar.path, jar.sha256)]
 
 
 def _download(jars: list[Jar]) -> None:
     from tqdm import tqdm
 
+    def download(jar: Jar) -> int:
+        fetch(jar.url, jar.sha256, jar.path)
+        return jar.size
+
     total = sum(jar.size for jar in jars)
-    log.info("Downloading Neo4j Community %s (%.0f MB) to %s", NEO4J_VERSION, total / 1e6, jars[0].path.parent)
-    pool = ThreadPoolExecutor(PARALLEL_DOWNLOADS)
-    try:
-        sizes = {pool.submit(fetch, jar.url, jar.sha256, jar.path): jar.size for jar in jars}
-        with tqdm(total=total, desc="Neo4j", unit="B", unit_scale=True, leave=False, disable=None) as bar:
-            for download in as_completed(sizes):
-                download.result()
-                bar.update(sizes[download])
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+    log.info("Downloading Neo4j Community %s (%.0f MB) to %s", NEO4J_VERSION, total / 1e6, library())
+    # Unlike an executor's, these threads do not hold up the exit after Ctrl-C.
+    with (
+        ThreadPool(PARALLEL_DOWNLOADS) as pool,
+        tqdm(total=total, desc="Neo4j", unit="B", unit_scale=True, leave=False, disable=None) as bar,
+    ):
+        try:
+            for size in pool.imap_unordered(download, jars):
+                bar.update(size)
+        except DownloadError as error:
+            raise DownloadError(f"{error}; try again, or check the network and HMMGRAPH_MAVEN_MIRROR") from error

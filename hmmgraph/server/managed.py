@@ -3,6 +3,7 @@
 import logging
 import shlex
 import time
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -60,6 +61,8 @@ class ManagedServer:
         if not java.find(self._folder.path):
             return False
         with self._folder.locked():
+            with suppress(OSError):  # a full disk is no reason to keep running
+                self._folder.save(replace(self._folder.record(), pid=0))  # so that nobody is sent to it meanwhile
             return self._end_processes()
 
     def status(self) -> Status | None:
@@ -88,7 +91,7 @@ class ManagedServer:
         record = self._folder.record()
         servers = java.find(self._folder.path, self._home_argument)
         if servers and record.bolt_port and self._folder.password():
-            return self._await(servers[0].pid, record)
+            return self._await(servers[0], record)
         return None
 
     def _end_processes(self) -> bool:
@@ -102,17 +105,24 @@ class ManagedServer:
 
         memory = settings.memory()
         self._end_processes()  # a password step whose starter was killed, or the server of a home that has moved
-        class_path = provision(pinned_jars())
+        library = provision(pinned_jars())
         home_option = "" if self.home == default_home().resolve() else f" --home {shlex.quote(str(self.home))}"
         log.info("Starting Neo4j. It stays up between commands; stop it with: hmmgraph db stop%s", home_option)
+        self._folder.prepare_store()
+        return self._run(library, memory)
+
+    def _run(self, library: Path, memory: settings.Memory) -> Address:
         folder = self._folder
+        options = [self._home_argument, f"--config-dir={folder.path / 'conf'}", "--console-mode"]
         for _ in range(PORT_ATTEMPTS):
             record = self._configure(memory)
             if not folder.password():
-                self._set_password(class_path)
-            options = [self._home_argument, f"--config-dir={folder.path / 'conf'}", "--console-mode"]
-            arguments = [f"-Xmx{memory.heap}m", java.SERVER, *options]
-            if address := self._await(java.spawn(folder.path, class_path, arguments, folder.output_file).pid, record):
+                self._set_password(library)
+            server = java.spawn(
+                folder.path, library, [f"-Xmx{memory.heap}m", java.SERVER, *options], folder.output_file
+            )
+            java.reap_later(server)
+            if address := self._await(server, record):
                 return address
             if "already in use" not in folder.failure():  # a port can be taken between its choice and its use
                 break
@@ -127,21 +137,21 @@ class ManagedServer:
         self._folder.save(record)
         return record
 
-    def _set_password(self, class_path: list[Path]) -> None:
-        """Give Neo4j a new password. The password file appears only once Neo4j has it, so the step can be repeated."""
+    def _set_password(self, library: Path) -> None:
+        """Give Neo4j a new password. Its file appears only once Neo4j has it, so the step can be repeated."""
         import secrets
 
         folder = self._folder
         pending = folder.path / "password.new"
         folder.write(pending, secrets.token_hex(16) + "\n")
-        (folder.path / "data" / "dbms" / "auth.ini").unlink(missing_ok=True)
+        folder.forget_logins()
         # Read through `@`, the password stays out of the process list.
-        arguments = ["-XX:TieredStopAtLevel=1", java.ADMIN, "dbms", "set-initial-password", f"@{pending.name}"]
-        if java.spawn(folder.path, class_path, arguments, folder.output_file).wait():
+        arguments = [java.ADMIN, "dbms", "set-initial-password", f"@{pending.name}"]
+        if java.spawn(folder.path, library, arguments, folder.output_file).wait():
             raise self._failure("cannot set Neo4j's password")
         pending.replace(self.password_file)
 
-    def _await(self, pid: int, record: Record) -> Address | None:
+    def _await(self, process: psutil.Process, record: Record) -> Address | None:
         """The server's address once it answers, or None if it ends first.
 
         Recovery after a crash can take minutes, so there is no time limit until the ports are open.
@@ -150,7 +160,7 @@ class ManagedServer:
 
         address = self._address(record)
         deadline = None
-        while process := java.recognise(pid, self._folder.path):
+        while java.alive(process):
             # Until our own process holds the port, the password could go to a stranger.
             if {record.bolt_port, record.http_port} <= java.listening_ports(process):
                 deadline = deadline or time.monotonic() + DATABASE_PATIENCE_SECONDS
@@ -161,13 +171,15 @@ class ManagedServer:
                     ):
                         session.run("RETURN 1").consume()
                 except neo4j.exceptions.AuthError as error:
-                    raise ServerError(f"Neo4j refuses the password in {self.password_file}") from error
+                    message = f"Neo4j refuses the password in {self.password_file}; delete that file to get a new one"
+                    raise ServerError(message) from error
                 except (neo4j.exceptions.Neo4jError, neo4j.exceptions.DriverError) as error:
                     if time.monotonic() > deadline:
                         self._end_processes()
                         raise self._failure("Neo4j cannot open its database") from error
                 else:
-                    self._folder.save(replace(record, pid=pid))
+                    self._folder.finish_store()
+                    self._folder.save(replace(record, pid=process.pid))
                     return address
             time.sleep(java.POLL_SECONDS)
         return None
