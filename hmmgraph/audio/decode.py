@@ -20,6 +20,7 @@ RATE = 22050
 _FORMATS = "aac,ac3,aiff,amr,ape,asf,au,avi,caf,dsf,dts,eac3,flac,flv,iff,matroska,mov,mp3,mpc,mpc8,mpeg,mpegts,ogg"
 _FORMATS += ",rm,shn,tak,tta,w64,wav,wv"
 _EXACT_LENGTH = {"aiff", "flac", "mov", "wv"}  # containers whose stated length can be believed
+_CLIP_SECONDS, _CLIP_BYTES = 60, 4 << 20
 _RUN_UP = 0.2  # seconds decoded before a window, since a lossy frame leans on those before it
 
 
@@ -33,14 +34,16 @@ class Recording:
         self.path = path
         self._container = open_audio(path)  # kept open: reading it once leaves an index that makes seeking exact
         weakref.finalize(self, self._container.close)
-        self.id, self.duration = _identify(self._container)
+        self.id, self.duration, self._packets = _identify(self._container)
 
     def read(self, start: float, seconds: float, rate: int = RATE) -> Samples:
         """Mono float32 samples from `start`; fewer than asked for where the recording ends."""
         start = max(start, 0.0)
+        packets, self._packets = self._packets, []  # of use only while the decoder is fresh
         if start > _RUN_UP and (found := self._seek(start - _RUN_UP)) and found[0] <= start:
             return _cut(to_mono(found[1], rate), round((start - found[0]) * rate), round(seconds * rate))
-        return _cut(stream_samples(self.path, rate), round(start * rate), round(seconds * rate))
+        blocks = to_mono(decode_packets(packets), rate) if packets else stream_samples(self.path, rate)
+        return _cut(blocks, round(start * rate), round(seconds * rate))
 
     def blocks(self, seconds: float = 30, rate: int = RATE) -> Iterator[Samples]:
         """The whole recording in consecutive blocks, of which only the last may be shorter."""
@@ -116,10 +119,14 @@ def stream_samples(path: Path, rate: int) -> Iterator[Samples]:
         yield from to_mono(decode_packets(audio_packets(container)), rate)
 
 
-def _identify(container: InputContainer) -> tuple[str, float]:
+def _identify(container: InputContainer) -> tuple[str, float, list[av.Packet]]:
+    """The id, the duration and, if the file is a small clip, its packets, to save reading them again."""
     stream = container.streams.audio[0]
     digest, ticks, last = hashlib.sha256(), 0, None
-    for packet in audio_packets(container):
+    packets = audio_packets(container)
+    is_clip = (container.duration or 0) < _CLIP_SECONDS * av.time_base and (container.size or 0) < _CLIP_BYTES
+    kept = list(packets) if is_clip else []
+    for packet in kept or packets:
         if packet.size:
             digest.update(packet)
             ticks += packet.duration or 0
@@ -132,7 +139,7 @@ def _identify(container: InputContainer) -> tuple[str, float]:
     duration, stated = ticks * tick, (stream.duration or 0) * tick
     if container.format.name.split(",")[0] in _EXACT_LENGTH and duration < 0.9 * stated - 1:
         raise AudioError(f"it is cut off after {duration:.0f} of its {stated:.0f} s")
-    return digest.hexdigest()[:16], duration
+    return digest.hexdigest()[:16], duration, kept
 
 
 def _cut(blocks: Iterator[Samples], skip: int, count: int) -> Samples:

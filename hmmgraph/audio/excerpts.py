@@ -5,7 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
-from hmmgraph.audio.pcm import Samples, join
+from hmmgraph.audio.pcm import Samples, join, peak
 from hmmgraph.errors import AudioError
 
 MIN_SECONDS = 2.0
@@ -43,20 +43,16 @@ def _require_length(seconds: float, least: float = MIN_SECONDS) -> None:
         raise AudioError(f"too short or cut off: {seconds:.1f} s of sound, and at least {least:g} s are needed")
 
 
-def _peak(samples: Samples) -> float:
-    return float(max(samples.max(initial=0), -samples.min(initial=0)))
-
-
-def _threshold(peak: float) -> float:
-    if peak < _FLOOR:
+def _threshold(level: float) -> float:
+    if level < _FLOOR:
         raise AudioError("it is silent")
-    return max(_QUIET * peak, _FLOOR / 2)
+    return max(_QUIET * level, _FLOOR / 2)
 
 
 def _trim(samples: Samples, rate: int) -> Samples:
     if not len(samples):
         raise AudioError("its audio is damaged and cannot be decoded")
-    threshold = _threshold(_peak(samples))
+    threshold = _threshold(peak(samples))
     loud = (samples > threshold) | (samples < -threshold)
     samples = samples[loud.argmax() : len(loud) - loud[::-1].argmax()]
     _require_length(len(samples) / rate)
@@ -65,13 +61,13 @@ def _trim(samples: Samples, rate: int) -> Samples:
 
 def _level(source: Readable, rate: int) -> float:
     """The peak of a few short probes, or of everything if they all fall on silence."""
-    peak = max(_peak(source.read((i + 0.5) / _PROBES * source.duration, 0.25, rate)) for i in range(_PROBES))
-    return peak if peak >= _FLOOR / _QUIET else max(map(_peak, source.blocks(10, rate)), default=0)
+    level = max(peak(source.read((i + 0.5) / _PROBES * source.duration, 0.25, rate)) for i in range(_PROBES))
+    return level if level >= _FLOOR / _QUIET else max(map(peak, source.blocks(10, rate)), default=0)
 
 
 def _first_sound(source: Readable, threshold: float, rate: int) -> float:
     for second, block in enumerate(source.blocks(1, rate)):
-        if _peak(block) > threshold:
+        if peak(block) > threshold:
             return second + int(np.argmax(np.abs(block) > threshold)) / rate
     return source.duration
 
@@ -104,9 +100,9 @@ def _windows(
                 window = source.read(place, width, rate)
                 if (sounding := _sounding(window, threshold, rate)) > best:
                     best, places[i], windows[i] = sounding, place, window
-    return [windows[i] for i in np.argsort(places) if _peak(windows[i]) > threshold]
+    return [windows[i] for i in np.argsort(places) if peak(windows[i]) > threshold]
 
 
 def _sounding(samples: Samples, threshold: float, rate: int) -> int:
     """How many of the seconds have some sound."""
-    return sum(_peak(samples[i : i + rate]) > threshold for i in range(0, len(samples), rate))
+    return sum(peak(samples[i : i + rate]) > threshold for i in range(0, len(samples), rate))

@@ -14,6 +14,8 @@ from hmmgraph.audio.decode import open_audio
 # Mutagen lets the built-in errors through on some damaged tags.
 TAG_ERRORS = (mutagen.MutagenError, ValueError, IndexError, EOFError, struct.error)
 
+ID3_CONTAINERS = ("mp3", "aac", "wav", "aiff")
+
 _ITUNES = "----:com.apple.iTunes:"
 # The keys that hold each field, in each dialect. A new value goes under the first.
 _KEYS: dict[str, dict[str, tuple[str, ...]]] = {
@@ -87,18 +89,18 @@ def read_fields(path: Path) -> Fields:
     with open_audio(path) as opened:
         container = opened.format.name.split(",")[0]
         native = {key.lower(): value for key, value in opened.metadata.items()}
-    dialect = {"mp3": "id3", "aac": "id3", "wav": "id3", "aiff": "id3", "mov": "mp4", "asf": "asf"}.get(container)
+    dialect = "id3" if container in ID3_CONTAINERS else {"mov": "mp4", "asf": "asf"}.get(container, "plain")
     try:
-        tags = load_tags(path, container)
+        tags = load_tags(path, container, translate=False)
     except TAG_ERRORS:
         tags = None
     values = {key: texts for key, value in (tags.items() if tags else ()) if (texts := _texts(value))}
-    return Fields(container, dialect or "plain", values, native if tags is None or container == "wav" else {})
+    return Fields(container, dialect, values, native if tags is None or container in ("wav", "aiff") else {})
 
 
 def load_tags(path: Path, container: str, **id3_options: Any) -> Any:
     """Mutagen's tag object, or None if the file has none."""
-    if container in ("mp3", "aac", "wav", "aiff"):
+    if container in ID3_CONTAINERS:
         try:
             if container in ("mp3", "aac"):
                 return id3.ID3(path, **id3_options)

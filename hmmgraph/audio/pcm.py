@@ -1,7 +1,9 @@
 """Packets to mono float samples. Frames are gathered by FFmpeg, so that NumPy sees a few large blocks."""
 
 from collections.abc import Iterable, Iterator
+from functools import reduce
 from itertools import groupby
+from typing import Any
 
 import av
 import numpy as np
@@ -40,6 +42,10 @@ def join(blocks: Iterable[Samples]) -> Samples:
     return np.concatenate([np.empty(0, np.float32), *blocks])
 
 
+def peak(samples: Samples) -> float:
+    return float(max(samples.max(initial=0), -samples.min(initial=0)))
+
+
 def _gather(frames: Iterable[av.AudioFrame]) -> Iterator[av.AudioFrame]:
     fifo = av.AudioFifo()
     for frame in frames:
@@ -60,11 +66,11 @@ def _gather(frames: Iterable[av.AudioFrame]) -> Iterator[av.AudioFrame]:
 def _channels(frame: av.AudioFrame) -> Samples:
     """A frame as (channels, samples), with full scale at 1."""
     count = frame.layout.nb_channels
-    raw = frame.to_ndarray()
+    raw: NDArray[Any] = frame.to_ndarray()
     if not frame.format.is_planar:
         raw = raw.reshape(-1, count).T
     if raw.dtype.kind == "f":
-        if not np.abs(raw).max() <= _LOUDEST:
+        if not peak(raw) <= _LOUDEST:  # also true of NaN
             raw = np.where(np.abs(raw) <= _LOUDEST, raw, 0)
         return raw.astype(np.float32, order="C", copy=False)
     channels = raw.astype(np.float32, order="C")
@@ -78,7 +84,7 @@ def _downmix(channels: Samples) -> Samples:
     """The mean of the channels or, where they cancel, the loudest one."""
     if len(channels) == 1:
         return channels[0]
-    total = channels.sum(axis=0)
+    total = reduce(np.add, channels)
     energies = np.vecdot(channels, channels)
     if total @ total < 0.1 * energies.max():
         return channels[np.argmax(energies > 0.5 * energies.max())]  # the first of near equals, in every block

@@ -41,15 +41,25 @@ def match_names(names: Iterable[str], folder: Path, files: Sequence[Path]) -> di
 class _Index:
     def __init__(self, folder: Path, files: Sequence[Path]) -> None:
         self._files = {str(file): file for file in files}
-        self._real_folder = cache(lambda name: os.path.realpath(folder / Path(os.path.expanduser(name))) + os.sep)  # noqa: PTH111
+        self._real_folder = cache(self._resolve)
+        self._base = folder
         self._listing = cache(_listing)
         self._endings: dict[tuple[int, bool], dict[str, list[str]]] = {}
         self._folder = _folded(os.path.realpath(folder))
         self.foreign_roots: dict[str, str] = {}  # the part of a moved name that its file's path does not share
 
+    def _resolve(self, name: str) -> str:
+        """The real path of a folder, with a separator at its end. Each level is looked at once."""
+        parent, slash, last = name.rstrip("/").rpartition("/")
+        if not slash:
+            path = os.path.realpath(os.path.join(self._base, os.path.expanduser(name)))  # noqa: PTH111, PTH118
+        elif os.path.islink(path := self._real_folder(parent + slash) + last) or last in (".", ".."):  # noqa: PTH114
+            path = os.path.realpath(path)
+        return path.rstrip(os.sep) + os.sep
+
     def at(self, name: str) -> Path | str | None:
         """The match for a name that leads to a file here."""
-        for spelling in (name, name.replace("\\", "/")) if "\\" in name else (name,):
+        for spelling in (name.replace("\\", "/"), name) if "\\" in name else (name,):
             head, slash, tail = spelling.rpartition("/")
             folder = self._real_folder(head + slash)
             if file := self._files.get(folder + tail):

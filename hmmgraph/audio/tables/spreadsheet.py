@@ -56,6 +56,7 @@ def _regular_rows(grid: Grid, roles: list[Role | None]) -> tuple[list[int], list
     """The line numbers and the rows, each as wide as the header."""
     width = max(i for i, heading in enumerate(grid.header) if heading) + 1
     padding = [""] * len(grid.header)
+    header = [heading.lower() for heading in grid.header]
     lines, rows = [], []
     for line, cells in grid.rows:
         if len(cells) > width and any(cells[width:]):
@@ -67,7 +68,7 @@ def _regular_rows(grid: Grid, roles: list[Role | None]) -> tuple[list[int], list
             cells = [*cells[: width - 1], ";".join(cells[width - 1 :])]
         if len(cells) != len(padding):
             cells = (cells + padding)[: len(padding)]
-        if cells != grid.header:  # as where two tables were pasted together
+        if cells[0].lower() != header[0] or [cell.lower() for cell in cells] != header:  # else, a repeated header
             lines.append(line)
             rows.append(cells)
     return lines, rows
