@@ -27,7 +27,7 @@ OPTIONS = (
     "-Dlog4j2.disable.jmx=true",
     "-Dfile.encoding=UTF-8",
     "-XX:-UsePerfData",  # it would change the working directory for a moment
-    # The simplest collector, and the optimising compiler kept for code that is really hot, take 40% off the start.
+    # The simplest collector, and the optimising compiler kept for code that is really hot, shorten the start.
     "-XX:+UseSerialGC",
     "-Xms256m",
     "-XX:Tier4InvocationThreshold=50000",
