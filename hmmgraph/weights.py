@@ -37,7 +37,7 @@ def load_network() -> Network:
     Raises DownloadError if they cannot be had. A process loads them once.
     """
     try:
-        return _load(cache_folder() / "musicnn", os.environ.get("HMMGRAPH_WEIGHTS", ""))
+        return _load(cache_folder() / "musicnn" / f"network-{LEARNED_VERSION}.bin")
     except (DownloadError, OSError) as error:
         raise DownloadError(
             f"cannot get the learned model: {error}; "
@@ -46,9 +46,8 @@ def load_network() -> Network:
 
 
 @cache
-def _load(folder: Path, source: str) -> Network:
-    compiled = folder / f"network-{LEARNED_VERSION}.bin"
-    return _read_compiled(compiled) or _build(compiled, source)
+def _load(compiled: Path) -> Network:
+    return _read_compiled(compiled) or _build(compiled)
 
 
 def _read_compiled(path: Path) -> Network | None:
@@ -62,14 +61,14 @@ def _read_compiled(path: Path) -> Network | None:
         )
 
 
-def _build(compiled: Path, source: str) -> Network:
+def _build(compiled: Path) -> Network:
     from filelock import FileLock
 
     compiled.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(compiled.with_name("lock")):
         if network := _read_compiled(compiled):  # another process was quicker
             return network
-        files = _read_source(Path(source).expanduser()) if source else _read_wheel(_download(compiled.with_name(WHEEL)))
+        files = _read_checkpoints(locate_weights())
         models = {
             name: compile_model(read_checkpoint(files[f"{name}/{_INDEX}"], files[f"{name}/{_DATA}"]))
             for name in _MODELS
@@ -89,17 +88,22 @@ def _checked(path: Path, sha256: str) -> Path:
     return path
 
 
-def _read_wheel(wheel: Path) -> dict[str, bytes]:
-    with zipfile.ZipFile(wheel) as archive:
+def _read_checkpoints(source: Path) -> dict[str, bytes]:
+    if source.is_dir():
+        return {name: _checked(source / name, sha256).read_bytes() for name, sha256 in _FILES.items()}
+    with zipfile.ZipFile(_checked(source, WHEEL_SHA256)) as archive:
         return {name: archive.read(f"musicnn/{name}") for name in _FILES}
 
 
-def _read_source(source: Path) -> dict[str, bytes]:
-    """The checkpoints from the wheel, a folder that holds it, or a folder that it was unpacked into."""
+def locate_weights() -> Path:
+    """The wheel, or the folder of its unpacked models: where `HMMGRAPH_WEIGHTS` says, or else downloaded."""
+    if not (named := os.environ.get("HMMGRAPH_WEIGHTS")):
+        return _download(cache_folder() / "musicnn" / WHEEL)
+    source = Path(named).expanduser()
     for folder in (source, source / "musicnn"):
         if (folder / _MODELS[0]).is_dir():
-            return {name: _checked(folder / name, sha256).read_bytes() for name, sha256 in _FILES.items()}
-    return _read_wheel(_checked(source if source.is_file() else source / WHEEL, WHEEL_SHA256))
+            return folder
+    return source / WHEEL if source.is_dir() else source
 
 
 def _download(wheel: Path) -> Path:

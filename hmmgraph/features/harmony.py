@@ -30,7 +30,7 @@ _TEMPLATES = np.array([np.roll(_SHAPES, root, axis=0).T for root in range(12)]) 
 
 
 def describe_intervals(chroma: Floats) -> list[Floats]:
-    """Statistics of each frame's Fourier transform over the pitch classes, whose magnitudes no transposition changes."""
+    """Statistics of each frame's Fourier transform over pitch classes, whose magnitudes are the same in any key."""
     chroma = chroma / chroma.sum(axis=0)
     intervals = _INTERVALS @ chroma
     strengths = np.abs(intervals)
@@ -40,7 +40,7 @@ def describe_intervals(chroma: Floats) -> list[Floats]:
 
 
 def describe_chords(chroma: Floats) -> list[Floats]:
-    """How well chords, scales and keys fit on their best root, and major against minor, over 0.2 s, 2 s and the clip."""
+    """How well chords, scales and keys fit on their best root, and major against minor, at three scales of time."""
     chroma = chroma / chroma.sum(axis=0)
     rows = []
     for width in (4, 43, chroma.shape[1]):

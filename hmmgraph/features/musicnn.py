@@ -50,7 +50,7 @@ def _patches(spectrogram: Floats, most: int) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Network:
-    """The models trained on the Million Song Dataset and on MagnaTagATune. `hmmgraph.weights.load_network` makes one."""
+    """The models trained on the Million Song Dataset and on MagnaTagATune; see `hmmgraph.weights.load_network`."""
 
     msd: Model
     mtt: Model
