@@ -53,14 +53,14 @@ def write_audio(path, samples=None, rate=RATE, *, like=None, codec=None, options
     return path
 
 
-def encode(output, samples, rate, codec):
+def encode(output, samples, rate, codec, options=None):
     """Add an audio stream to an open container and return its packets."""
     channels = np.atleast_2d(samples).astype(np.float32)
     if codec == "vorbis" and len(channels) == 1:  # FFmpeg's own encoder is stereo only
         channels = np.repeat(channels, 2, axis=0)
     layout = LAYOUTS[len(channels)]
     stream = output.add_stream(codec, rate=48000 if codec == "libopus" else rate, layout=layout)
-    stream.codec_context.options = {"strict": "experimental"}
+    stream.codec_context.options = {"strict": "experimental", **(options or {})}
     if codec == "wmav2":
         stream.bit_rate = 128_000
     return _packets(stream, channels, layout, rate)

@@ -21,6 +21,7 @@ _FORMATS = "aac,ac3,aiff,amr,ape,asf,au,avi,caf,dsf,dts,eac3,flac,flv,iff,matros
 _FORMATS += ",rm,shn,tak,tta,w64,wav,wv"
 _EXACT_LENGTH = {"aiff", "flac", "mov", "wv"}  # containers whose stated length can be believed
 _CLIP_SECONDS, _CLIP_BYTES = 60, 4 << 20
+_TAIL = 2.0  # seconds at the end that no seek aims at: FFmpeg misplaces the last page of an Ogg file
 _RUN_UP = 0.2  # seconds decoded before a window, since a lossy frame leans on those before it
 
 
@@ -40,7 +41,8 @@ class Recording:
         """Mono float32 samples from `start`; fewer than asked for where the recording ends."""
         start = max(start, 0.0)
         packets, self._packets = self._packets, []  # of use only while the decoder is fresh
-        if start > _RUN_UP and (found := self._seek(start - _RUN_UP)) and found[0] <= start:
+        before = min(start, self.duration - _TAIL) - _RUN_UP
+        if before > 0 and (found := self._seek(before)) and found[0] <= start:
             return _cut(to_mono(found[1], rate), round((start - found[0]) * rate), round(seconds * rate))
         blocks = to_mono(decode_packets(packets), rate) if packets else stream_samples(self.path, rate)
         return _cut(blocks, round(start * rate), round(seconds * rate))
