@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from hmmgraph.errors import InputError
 
@@ -12,6 +13,7 @@ _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\xad\u200b\u200e\u200f\u2060\ufe
 _PUNCTUATION = str.maketrans("\u2010\u2011\u2012\u2013\u2014\u2018\u2019;", "-----'',")
 
 
+@lru_cache(maxsize=1 << 14)
 def fold(text: str) -> str:
     """One spelling for text that differs only in case, spacing or Unicode form."""
     text = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", printable(text)).casefold())

@@ -27,6 +27,16 @@ def check_writable(path: Path, container: str) -> None:
         raise AudioError(f"its tags are damaged or in a form that cannot be written: {error}") from error
     if isinstance(tags, id3.ID3) and tags.version < (2, 3):
         raise AudioError("its ID3v2.2 tag cannot be written; convert it to ID3v2.3 in a tag editor")
+    if container in ("flac", "ogg") and any("\ufffd" in value for _, value in tags or ()):
+        raise AudioError("one of its tags is not valid UTF-8 and would be altered; correct it in a tag editor")
+
+
+def other_fields(path: Path, container: str, edits: Mapping[str, list[str]]) -> set[tuple[str, str]]:
+    """All that a file's tag holds outside the edited keys, in a form that can be compared."""
+    edited = {key.lower() for key in edits}
+    return {
+        (key, repr(value)) for key, value in (load_tags(path, container) or {}).items() if key.lower() not in edited
+    }
 
 
 def save_fields(source: Path, target: Path, container: str, edits: Mapping[str, list[str]]) -> None:

@@ -24,7 +24,7 @@ from hmmgraph.audio.embedded import (
     tags_in,
 )
 from hmmgraph.audio.fields import TAG_ERRORS, Fields, read_fields
-from hmmgraph.audio.saving import check_writable, save_fields
+from hmmgraph.audio.saving import check_writable, other_fields, save_fields
 from hmmgraph.errors import AudioError, InputError
 from hmmgraph.vocabulary import MAX_TAGS_PER_SONG, facet_of, fold, split_tag, split_values
 
@@ -157,10 +157,13 @@ def _with_block(values: list[str], tags: Collection[str]) -> list[str]:
 
 
 def _write_copy(plan: WritePlan, path: Path, copy: Path) -> None:
-    save_fields(path, copy, plan.before.container, plan.edits)
+    container = plan.before.container
+    save_fields(path, copy, container, plan.edits)
     expected = updated(plan.before, values={**plan.before.values, **plan.edits})
     if tags_in(read_fields(copy)) != tags_in(expected):
         raise AudioError("it was left as it was, since its tags would not read back; edit them in a tag editor")
+    if other_fields(path, container, plan.edits) - other_fields(copy, container, plan.edits):
+        raise AudioError("it was left as it was, since some of its other tags would be lost; resave it in a tag editor")
     if Recording(copy).id != Recording(path).id:
         raise AudioError("it was left as it was, since writing tags would have altered its audio")
     if _stamp(path) != plan.stamp:

@@ -35,7 +35,7 @@ def tags_by_name(source, names):
         "file|tag|value\na|genre:rock|1\na|mood:calm|1\na|mood:warm|1\na|mood:sad|0\né|genre:folk, world|1\n",
         ",id,File Name,Year,BPM,Genres,Mood 1,Mood 2,loudness\n0,7,a.mp3,1999,120,Rock,calm,warm,-7.5\n"
         '1,8,é.mp3,,,"Folk, World",n/a\n',
-        'file,genre:rock,"genre:folk, world",mood:calm,mood:warm\na.mp3,1,0,TRUE,x\né.mp3,0,1,FALSE,\n',
+        'file,genre:rock,"genre:folk, world",mood:calm,mood:warm\na.mp3,1.00E+00,0.0,TRUE,x\né.mp3,0,1,FALSE,\n',
     ],
 )
 def test_layouts_give_the_same_tags(tmp_path, text):

@@ -107,6 +107,22 @@ def test_cover_art_stays_and_is_no_part_of_the_id(tmp_path):
         assert Recording(path).id == song
 
 
+@pytest.mark.parametrize("suffix", [".mp3", ".aiff", ".wav"])
+@pytest.mark.parametrize("version", [3, 4])
+def test_a_large_id3_cover_stays(tmp_path, suffix, version):
+    path = write_audio(tmp_path / f"a{suffix}")
+    song, file = Recording(path).id, mutagen.File(path)
+    if file.tags is None:
+        file.add_tags()
+    file.tags.add(id3.APIC(mime="image/png", data=COVER * 300))
+    file.tags.add(id3.TCON(text=["1980"]))
+    file.save(v2_version=version)
+    write(path, TAGS)
+    tags = mutagen.File(path).tags
+    assert (tags.version[1], tags["APIC:"].data == COVER * 300, Recording(path).id) == (version, True, song)
+    assert read_embedded(path).tags == {*TAGS, "genre:1980"}
+
+
 def test_one_block_stands_beside_a_comment(tmp_path):
     path = mp3_with(tmp_path, 3, frame(b"COMM", b"\0deu\0" + b"8A; great drop"))
     write(path, ["mood:calm"], fields={"mood": "comment"})
@@ -156,8 +172,11 @@ def test_refusals(tmp_path):
     with pytest.raises(AudioError, match="changed by another program"):
         apply_write(stale)
     path.chmod(0o444)
+    latin = write_audio(tmp_path / "latin.flac", metadata={"title": "cafe"})
+    latin.write_bytes(latin.read_bytes().replace(b"cafe", b"caf\xe9"))
     for file, reason in [
         (path, "read-only"),
+        (latin, "not valid UTF-8"),
         (write_audio(tmp_path / "a.wma"), "only to MP3"),
         (write_audio(tmp_path / "a.wav", options={"rf64": "always"}), "cannot be written"),
         (mp3_with(tmp_path, 2, b"TT2\0\0\2\0A"), "ID3v2.2"),

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from itertools import compress
 from pathlib import Path
 
 from hmmgraph.audio.tables.cells import read_rows
-from hmmgraph.audio.tables.columns import NO, YES
+from hmmgraph.audio.tables.columns import flag
 from hmmgraph.audio.tables.rows import Entry, Row, read_text
 from hmmgraph.errors import InputError
 from hmmgraph.vocabulary import make_tag, parse_tag
@@ -22,9 +23,10 @@ def read_cal500(source: Path) -> Iterator[Entry]:
     if len(rows) != len(names):
         raise InputError(f"it has {len(rows)} rows, but songNames.txt names {len(names)} songs")
     for name, (line, cells) in zip(names, rows, strict=True):
-        if len(cells) != len(tags) or not (YES | NO).issuperset(cells):
+        flags = list(map(flag, cells))
+        if len(flags) != len(tags) or None in flags:
             raise InputError(f"line {line} should have a 0 or 1 for each of vocab.txt's {len(tags)} words, with commas")
-        yield Entry(line, name, Row(frozenset(tag for tag, cell in zip(tags, cells, strict=True) if cell in YES)))
+        yield Entry(line, name, Row(frozenset(compress(tags, flags))))
 
 
 def _lines(path: Path) -> list[str]:

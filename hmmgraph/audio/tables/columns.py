@@ -24,8 +24,6 @@ class Role(Enum):
     IGNORED = auto()
 
 
-YES = frozenset({"1", "1.0", "1,0", "1.00", "1,00", "true", "yes", "y", "x", "✓"})
-NO = frozenset({"0", "0.0", "0,0", "0.00", "0,00", "false", "no", "n"})
 BLANK = frozenset({"", "-", "n/a", "#n/a", "na", "nan", "null"})
 
 # Best first. The vague ones serve only where there is nothing better.
@@ -49,7 +47,14 @@ _HEADINGS = {
 _ROLES = dict.fromkeys(_FILE + _VAGUE_FILE, Role.IGNORED)
 _ROLES |= {name: role for role, names in _HEADINGS.items() for name in names.split()}
 _PLURALS = {f"{facet}s": facet for facet in ("genre", "mood", "style", "instrument", "crate", "emotion", "theme")}
+_FLAG = re.compile(r"(?P<yes>\+?1([.,]0*)?(e\+?0+)?|true|yes|y|x|✓)|\+?0([.,]0*)?(e\+?0+)?|false|no|n")
 _NUMBER = re.compile(r"[-+]?[\d.,:/ -]*\d(e[-+]?\d+)?%?")
+
+
+def flag(cell: str) -> bool | None:
+    """Whether a cell says yes or no; None if it says neither."""
+    match = _FLAG.fullmatch(fold(cell))
+    return None if match is None else match["yes"] is not None
 
 
 def rate_header(headings: list[str]) -> int:
@@ -66,7 +71,7 @@ def heading_roles(headings: list[str]) -> list[Role | None]:
         raise InputError(f"two columns are headed '{headings[keys.index(file)]}'; rename or remove one")
     roles = [_heading_role(heading) for heading in headings]
     roles[keys.index(file)] = Role.FILE
-    if "label" in keys and not any(role in (None, Role.TAGS, Role.FACET) for role in _without(roles, keys, "label")):
+    if "label" in keys and sum(role in (None, Role.TAGS, Role.FACET) for role in roles) == 1:
         roles[keys.index("label")] = Role.TAGS  # beside other tags it is the record label, a facet like any other
     if Role.VALUE in roles and Role.TAGS not in roles:
         named = Role.TAGS if Role.FACET_NAME in roles else None
@@ -77,7 +82,7 @@ def heading_roles(headings: list[str]) -> list[Role | None]:
 def value_role(heading: str, cells: Collection[str], lines: Collection[int]) -> Role:
     """The role of a column whose heading is not a known one."""
     values = {cell: folded for cell in set(cells) if (folded := fold(cell)) not in BLANK}
-    others = {cell for cell, folded in values.items() if folded not in YES and folded not in NO}
+    others = {cell for cell in values if flag(cell) is None}
     if not others:
         return Role.FLAG
     if len(others) < len(values) and 2 * sum(cell in others for cell in cells) < sum(cell in values for cell in cells):
@@ -108,7 +113,3 @@ def _heading_role(heading: str) -> Role | None:
     if not _key(heading):
         return Role.IGNORED
     return _ROLES.get(_key(heading).rstrip("0123456789"))
-
-
-def _without(roles: list[Role | None], keys: list[str], key: str) -> list[Role | None]:
-    return [role for role, other in zip(roles, keys, strict=True) if other != key]

@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from hmmgraph.audio.tables.cells import Grid, read_grid, unguard
-from hmmgraph.audio.tables.columns import BLANK, NO, YES, Role, facet_named, heading_roles, rate_header, value_role
+from hmmgraph.audio.tables.columns import BLANK, Role, facet_named, flag, heading_roles, rate_header, value_role
 from hmmgraph.audio.tables.rows import Entry, Row, read_text
 from hmmgraph.errors import InputError
 from hmmgraph.vocabulary import fold, make_tag, parse_tag, split_values
@@ -46,7 +46,7 @@ def read_spreadsheet(source: Path) -> Iterator[Entry]:
             if roles[i] in wanted
         ]
         tags[role] = _unite(parts, len(rows))
-    applies = [fold(cell) not in NO if cell else True for cell in column(Role.VALUE)]
+    applies = [not cell or flag(cell) is not False for cell in column(Role.VALUE)]
     tags[Role.TAGS] = [held if yes else _NOTHING for held, yes in zip(tags[Role.TAGS], applies, strict=True)]
     described = map(Row, *tags.values(), column(Role.ARTIST), column(Role.TITLE), column(Role.ALBUM))
     yield from map(Entry, lines, column(Role.FILE), described)
@@ -105,7 +105,7 @@ def _cell_reader(heading: str, role: Role, *, exported: bool) -> Callable[[str, 
     @cache
     def read_cell(cell: str, facet: str) -> frozenset[str]:
         if role is Role.FLAG:
-            return frozenset({parse_tag(unguard(heading))}) if fold(cell) in YES else _NOTHING
+            return frozenset({parse_tag(unguard(heading))}) if flag(cell) else _NOTHING
         return frozenset([read_item(item, column_facet or facet) for item in split_values(unguard(cell))]) - {""}
 
     return read_cell
