@@ -10,7 +10,6 @@ from hmmgraph.arrays import Bools, Floats, Ints
 
 DIMENSIONS = 39  # 13 MFCCs and their first and second deltas
 MAX_FRAMES = 500
-MAX_SONGS_PER_TAG = 200
 ITERATIONS = 8
 _VARIANCE_FLOOR = 0.01  # as a share of the variance of everything that the mixture describes
 _SCORES_AT_ONCE = 2_000_000
@@ -18,25 +17,25 @@ _SCORES_AT_ONCE = 2_000_000
 
 def fit_song_mixture(frames: Floats, components: int = 8) -> Floats:
     """A flat float32 mixture for `frames` (n, dimensions), by EM on at most MAX_FRAMES evenly spaced ones."""
-    points = np.nan_to_num(frames[_evenly(len(frames), MAX_FRAMES)], posinf=0, neginf=0).astype(np.float64)
+    points = np.nan_to_num(frames[evenly(len(frames), MAX_FRAMES)], posinf=0, neginf=0).astype(np.float64)
     if not len(points):
         points = np.zeros((1, frames.shape[1]))
     return _fit(np.column_stack([np.ones(len(points)), points, np.zeros_like(points)]), components)
 
 
 def fit_tag_mixtures(
-    song_mixtures: Floats, labels: Bools, *, components: int = 16, dimensions: int = DIMENSIONS
+    song_mixtures: Floats, labels: Bools, *, components: int = 16, dimensions: int = DIMENSIONS, max_songs: int = 200
 ) -> Floats:
     """A flat mixture per tag, by hierarchical EM (Vasconcelos and Lippman, 1998) on the mixtures of its songs.
 
-    `song_mixtures` has a row per song and `labels` is (songs, tags). A tag learns from at most MAX_SONGS_PER_TAG
+    `song_mixtures` has a row per song and `labels` is (songs, tags). A tag learns from at most `max_songs`
     songs. One that no song carries gets the mixture of all songs, which favours none of them.
     """
     songs = _tables(song_mixtures, dimensions)
     mixtures = np.empty((labels.shape[1], components * songs.shape[2]), dtype=np.float32)
     for tag, carried in enumerate(labels.T):
         members = np.flatnonzero(carried) if carried.any() else np.arange(len(songs))
-        parts = songs[members[_evenly(len(members), MAX_SONGS_PER_TAG)]].reshape(-1, songs.shape[2])
+        parts = songs[members[evenly(len(members), max_songs)]].reshape(-1, songs.shape[2])
         mixtures[tag] = _fit(parts.astype(np.float64), components)
     return mixtures
 
@@ -117,5 +116,6 @@ def _tables(mixtures: Floats, dimensions: int) -> Floats:
     return mixtures.reshape(len(mixtures), mixtures.shape[-1] // width, width)
 
 
-def _evenly(count: int, most: int) -> Ints:
+def evenly(count: int, most: int) -> Ints:
+    """At most `most` evenly spaced positions out of `count`."""
     return np.arange(count) if count <= most else np.arange(most) * count // most

@@ -1,0 +1,1 @@
+"""The tagger as functions of arrays. Nothing here reads a file or a database."""
