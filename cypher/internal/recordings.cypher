@@ -1,0 +1,100 @@
+// name: entries
+UNWIND $keys AS key
+MATCH (a:HgAnalysis {key: key}) WHERE a.record IS NOT NULL
+RETURN collect(a.record) AS records
+
+// name: recorded_keys
+MATCH (a:HgAnalysis) WHERE a.record IS NOT NULL
+RETURN collect(a.key) AS keys
+
+// name: live_keys
+CALL () { MATCH (a:HgVoter) RETURN collect(a.key) AS songs }
+CALL () { MATCH (a:HgWaiting) RETURN collect(a.key) AS candidates }
+RETURN songs, candidates
+
+// name: save_recordings
+UNWIND $rows AS row
+MATCH (a:HgAnalysis {key: row.key})
+MERGE (n:HgRecording {key: row.key})
+MERGE (n)-[:DESCRIBED_BY]->(a)
+SET n += row.shown, a += row.kept
+FOREACH (_ IN CASE row.kind WHEN 'song' THEN [1] ELSE [] END |
+  SET n:Song, a:HgVoter REMOVE n:Candidate:HgRemoved, a:HgWaiting)
+FOREACH (_ IN CASE row.kind WHEN 'candidate' THEN [1] ELSE [] END |
+  SET n:Candidate, a:HgWaiting REMOVE n:Song:HgRemoved, a:HgVoter)
+FOREACH (_ IN CASE row.kind WHEN 'removed' THEN [1] ELSE [] END |
+  SET n:HgRemoved REMOVE n:Song:Candidate, a:HgVoter:HgWaiting)
+
+// name: clear_tags
+UNWIND $keys AS key
+MATCH (n:HgRecording {key: key})-[:DESCRIBED_BY]->(a)
+CALL (n) { MATCH (n)-[r:TAGGED|REJECTED]->(:HgTag) DELETE r }
+CALL (a) { MATCH (a)-[r:SPEAKS_ON]->() DELETE r }
+
+// name: save_tags
+UNWIND $rows AS row
+MERGE (t:Tag {tag: row.tag}) ON CREATE SET t:HgTag, t.facet = row.facet, t.name = row.name
+WITH t, row
+CALL (t, row) {
+  UNWIND row.tagged AS pair
+  MATCH (n:HgRecording {key: pair[0]}) CREATE (n)-[:TAGGED {source: pair[1]}]->(t)
+}
+CALL (t, row) { UNWIND row.rejected AS key MATCH (n:HgRecording {key: key}) CREATE (n)-[:REJECTED]->(t) }
+
+// name: save_facets
+UNWIND $rows AS row
+MERGE (f:HgFacet {name: row.name})
+WITH f, row
+UNWIND row.keys AS key
+MATCH (a:HgAnalysis {key: key}) CREATE (a)-[:SPEAKS_ON]->(f)
+
+// name: drop_unused_tags
+MATCH (t:HgTag) WHERE NOT EXISTS { (t)--() } DELETE t
+
+// name: songs
+UNWIND $keys AS key
+MATCH (n:HgRecording {key: key})
+RETURN collect([n.key, n.id, n.title, n.artist, n.album, n.duration,
+  CASE WHEN n:Song THEN 'song' WHEN n:Candidate THEN 'candidate' ELSE 'removed' END,
+  [(f:HgFile)-[:HOLDS]->(n) | f.path],
+  [(n)-[r:TAGGED]->(t:HgTag) | [t.tag, r.source]],
+  [(n)-[:REJECTED]->(t:HgTag) | t.tag]]) AS rows
+
+// name: keys_by_title
+MATCH (a:HgAnalysis) WHERE a.search CONTAINS $text AND (a:HgVoter OR a:HgWaiting)
+WITH a ORDER BY size(a.search), a.key LIMIT $count
+RETURN collect(a.key) AS keys
+
+// name: keys_by_album
+MATCH (n:HgRecording) WHERE n.album <> '' AND toLower($album) IN [toLower(n.album), toLower(n.artist + ' - ' + n.album)]
+RETURN collect(n.key) AS keys
+
+// name: keys_by_path
+MATCH (:HgFile {path: $path})-[:HOLDS]->(n)
+RETURN collect(n.key) AS keys
+
+// name: keys_by_tag
+MATCH (:Tag {tag: $tag})<-[:TAGGED|REJECTED]-(n:HgRecording)
+RETURN collect(DISTINCT n.key) AS keys
+
+// name: queue
+// Keys are hashes, so the first ones are a fair sample.
+MATCH (a:HgAnalysis) WHERE a.key >= 0
+  AND (a:HgWaiting OR (a:HgVoter AND $facet IS NOT NULL AND NOT $facet IN a.facets))
+WITH a ORDER BY a.key LIMIT $count
+RETURN collect(a.key) AS keys
+
+// name: first_songs
+MATCH (a:HgAnalysis) WHERE a.key >= 0 AND a:HgVoter
+WITH a ORDER BY a.key LIMIT $count
+RETURN collect(a.key) AS keys
+
+// name: totals
+CALL () { MATCH (n:File:HgFile) RETURN count(n) AS files }
+CALL () { MATCH (n:HgRemoved) RETURN count(n) AS removed }
+CALL () { MATCH (:Song)-[r:SOUNDS_LIKE]->() RETURN count(r) AS edges }
+CALL () { MATCH (n:HgDecision) RETURN count(n) AS decisions }
+RETURN files, removed, edges, decisions
+
+// name: removed_keys
+MATCH (n:HgRemoved) RETURN collect(n.key) AS keys

@@ -1,0 +1,41 @@
+// name: revision
+MATCH (c:HgCollection) RETURN c.revision AS revision
+
+// name: state
+CALL () { MATCH (n:HgVoter) RETURN count(n) AS songs }
+CALL () { MATCH (n:HgWaiting) RETURN count(n) AS candidates }
+MATCH (c:HgCollection)
+RETURN c.revision AS revision, c.state AS state, songs, candidates
+
+// name: bump_revision
+MATCH (c:HgCollection) WITH c, c.revision AS previous SET c.revision = randomUUID() RETURN previous
+
+// name: save_state
+MATCH (c:HgCollection) SET c.state = $state
+
+// name: basis
+MATCH (b:HgBasis) RETURN b.data AS data
+
+// name: save_basis
+MERGE (b:HgBasis) SET b.data = $data
+
+// name: facet_sums
+MATCH (f:HgFacet) WHERE f.sums IS NOT NULL AND ($names IS NULL OR f.name IN $names)
+RETURN f.name AS name, f.tags AS tags, f.sums AS sums ORDER BY name
+
+// name: facet_names
+MATCH (f:HgFacet) RETURN collect(f.name) AS names
+
+// name: save_facet_sums
+UNWIND $rows AS row
+MERGE (f:HgFacet {name: row.name}) SET f.tags = row.tags, f.sums = row.sums
+
+// name: journal
+MATCH (c:HgCollection) SET c.decisions = coalesce(c.decisions, 0) + 1
+CREATE (:HgDecision {number: c.decisions, summary: $summary, inverse: $inverse, at: toString(datetime())})
+
+// name: pop_journal
+MATCH (d:HgDecision) WITH d ORDER BY d.number DESC LIMIT 1
+WITH d, d.summary AS summary, d.inverse AS inverse
+DELETE d
+RETURN summary, inverse

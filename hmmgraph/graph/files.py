@@ -1,0 +1,53 @@
+"""Files that have been read. A file is staged as soon as it is read, so an interrupted ingest loses little work."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from hmmgraph.arrays import Floats
+from hmmgraph.graph.database import Database, Runner, value
+from hmmgraph.graph.points import batches, save_descriptors
+from hmmgraph.model.entry import Claim
+
+
+class StoredFile(NamedTuple):
+    """A file as it was last read. `fields` names the tag fields read. It is `pending` until its recording has it."""
+
+    path: str
+    size: int
+    mtime: int
+    id: str
+    fields: str
+    pending: bool
+
+
+class Staged(NamedTuple):
+    id: str
+    duration: float
+    claim: Claim
+
+
+def read_files(runner: Runner, paths: Sequence[str] | None = None) -> dict[str, StoredFile]:
+    """The files at these paths, or all."""
+    rows = value(runner, "files") if paths is None else value(runner, "files_at", paths=list(paths))
+    return {row[0]: StoredFile(*row) for row in rows}
+
+
+def read_staged(runner: Runner, paths: Sequence[str]) -> dict[str, Staged]:
+    rows = (row for part in batches(paths, 5000) for row in value(runner, "staged_claims", paths=part))
+    return {
+        path: Staged(song_id, seconds, Claim.from_json(json.loads(claim))) for path, song_id, seconds, claim in rows
+    }
+
+
+def stage(
+    database: Database, files: Sequence[tuple[StoredFile, Staged]], descriptors: Mapping[int, Mapping[str, Floats]]
+) -> None:
+    """Keep what was read from files. No query sees it yet, so the revision stays."""
+    rows = [
+        file._asdict() | {"duration": staged.duration, "claim": json.dumps(staged.claim.to_json())}
+        for file, staged in files
+    ]
+    with database.locked(), database.transaction() as transaction:
+        save_descriptors(transaction, descriptors)
+        transaction.run("stage_files", rows=rows)

@@ -1,0 +1,62 @@
+"""Bringing a database to the current schema, and refusing one that is not ours to use."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+
+from hmmgraph.errors import CollectionError
+from hmmgraph.graph.database import Database, value
+from hmmgraph.resources import resource_folder
+
+
+@dataclass(frozen=True)
+class Migration:
+    """A file `V1__name.cypher`. Its statements must be safe to repeat, since it is recorded only after the last."""
+
+    version: int
+    name: str
+    text: str
+
+    @property
+    def checksum(self) -> str:
+        return hashlib.sha256(self.text.encode()).hexdigest()
+
+
+def read_migrations(folder: Path | None = None) -> list[Migration]:
+    found = []
+    for path in (folder or resource_folder("migrations")).glob("V*__*.cypher"):
+        version, _, name = path.stem[1:].partition("__")
+        found.append(Migration(int(version), name, path.read_text(encoding="utf-8")))
+    return sorted(found, key=lambda migration: migration.version)
+
+
+def migrate(database: Database, folder: Path | None = None) -> None:
+    """Apply the migrations that the database lacks. It costs one round trip when there are none."""
+    migrations = read_migrations(folder)
+    if not _missing(database, migrations):
+        return
+    database.alter("lock_constraint")
+    database.alter("create_lock")
+    with database.locked():
+        for migration in _missing(database, migrations):
+            for statement in filter(str.strip, migration.text.split(";\n")):
+                database.run_text(statement, {}, write=True)
+            with database.transaction() as transaction:
+                transaction.run(
+                    "record_migration", version=migration.version, name=migration.name, checksum=migration.checksum
+                )
+
+
+def _missing(database: Database, migrations: list[Migration]) -> list[Migration]:
+    [survey] = database.run("survey")
+    if survey["foreign"] or (survey["uneven"] and value(database, "foreign_songs")):
+        raise CollectionError(
+            "this database has Song or Tag nodes that hmmgraph did not make; name another with NEO4J_DATABASE"
+        )
+    applied, known = dict(survey["applied"]), {migration.version: migration for migration in migrations}
+    for version, checksum in applied.items():
+        if version not in known:
+            raise CollectionError(f"this collection has schema version {version}, from a newer hmmgraph; upgrade it")
+        if checksum != known[version].checksum:
+            raise CollectionError(f"migration {version} differs from the one applied here; install hmmgraph again")
+    return [migration for migration in migrations if migration.version not in applied]

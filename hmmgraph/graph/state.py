@@ -1,0 +1,70 @@
+"""The collection's own record, its basis and its tag sums."""
+
+import json
+from collections.abc import Collection, Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from hmmgraph.errors import CollectionError
+from hmmgraph.graph.database import Runner
+from hmmgraph.model.profile import Profile
+from hmmgraph.model.space import Space, load_space
+from hmmgraph.model.sums import FacetSums, Sums
+
+_COUNTED = ("revision", "songs", "candidates")
+
+
+@dataclass(frozen=True)
+class State:
+    """What holds for the whole collection. Every commit changes `revision`, so caches are checked against it."""
+
+    revision: str = ""
+    songs: int = 0
+    candidates: int = 0
+    profile: Profile | None = None
+    stored_as: list[str] = field(default_factory=list)  # the descriptors' names with their versions
+    fitted: int = 0  # recordings in the collection when the basis was fitted
+    basis: str = ""  # changes with the basis
+    building: bool = False  # points, sums and edges are being written, in more than one transaction
+    indexed: bool = False  # points are also stored as vectors, for Neo4j's index
+    calibration: dict[str, Any] | None = None
+    calibrated: bool = False  # no tag has changed since the calibration was fitted
+    renames: dict[str, str] = field(default_factory=dict)
+    excludes: list[str] = field(default_factory=list)
+    fields: list[str] | None = None
+
+
+def read_state(runner: Runner) -> State:
+    rows = runner.run("state")
+    if not rows:
+        raise CollectionError("the collection's HgCollection node has been deleted; restore a backup")
+    stored = json.loads(rows[0].pop("state"))
+    if settings := stored.pop("profile", None):
+        stored["profile"] = Profile(**settings | {"descriptors": tuple(settings["descriptors"])})
+    return State(**rows[0], **stored)
+
+
+def save_state(runner: Runner, state: State) -> None:
+    stored = {name: value for name, value in asdict(state).items() if name not in _COUNTED}
+    runner.run("save_state", state=json.dumps(stored))
+
+
+def read_space(runner: Runner, profile: Profile) -> Space:
+    rows = runner.run("basis")
+    if not rows:
+        raise CollectionError("the collection's basis is missing; run 'hmmgraph rebuild'")
+    return load_space(profile, rows[0]["data"])
+
+
+def read_sums(runner: Runner, facets: Collection[str] | None = None) -> dict[str, FacetSums]:
+    rows = runner.run("facet_sums", names=None if facets is None else list(facets))
+    return {row["name"]: FacetSums.from_bytes(row["tags"], row["sums"]) for row in rows}
+
+
+def save_sums(runner: Runner, sums: Sums, facets: Collection[str]) -> None:
+    """Store the sums of `facets`; those that `sums` lacks are emptied."""
+    rows: list[Mapping[str, Any]] = [
+        {"name": name, "tags": list(sums[name].tags), "sums": sums[name].to_bytes()} if name in sums else {"name": name}
+        for name in facets
+    ]
+    runner.run("save_facet_sums", rows=rows)
