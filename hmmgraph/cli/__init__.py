@@ -1,0 +1,71 @@
+"""The `hmmgraph` command. Its modules import the library inside their functions, which keeps `--help` quick."""
+
+import logging
+import os
+import signal
+import sys
+import threading
+
+import typer
+
+from hmmgraph.cli import compare, cypher, db, demo, evaluate, find, info, ingest, output, review, tag, ui, upkeep
+from hmmgraph.cli.common import Home, say, use_home
+from hmmgraph.errors import HmmgraphError
+
+app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False, no_args_is_help=True)
+
+for module in (demo, ingest, tag, ui, review, output, find, evaluate, compare, info, cypher, upkeep):
+    for command in module.COMMANDS:
+        app.command()(command)
+app.add_typer(db.app, name="db")
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"hmmgraph {version('hmmgraph')}")
+        raise typer.Exit
+
+
+@app.callback()
+def options(
+    home: Home = None,
+    version: bool = typer.Option(False, "--version", callback=_show_version, is_eager=True, help="Show the version."),
+) -> None:
+    """Tag music in your own words, learnt from your own collection.
+
+    Exit status: 0 done, 1 failed, 2 wrong usage, 3 done but some files were skipped.
+    """
+    use_home(home)
+
+
+def _interrupt(*_: object) -> None:
+    """Tidy up if that is quick. Every write is safe to cut short, so do not wait for a long query."""
+    backstop = threading.Timer(1.5, os._exit, [130])
+    backstop.daemon = True
+    backstop.start()
+    raise KeyboardInterrupt
+
+
+def run(arguments: list[str]) -> int:
+    """Run a command and give its exit status."""
+    logger, handler = logging.getLogger("hmmgraph"), logging.StreamHandler()
+    logger.addHandler(handler)
+    logger.setLevel(logging.INFO)
+    try:
+        app(arguments, prog_name="hmmgraph")
+    except (HmmgraphError, OSError) as error:
+        say(f"error: {error}")
+        return 1
+    except SystemExit as end:
+        return int(end.code or 0)
+    finally:
+        logger.removeHandler(handler)
+    return 0
+
+
+def main() -> None:
+    signal.signal(signal.SIGINT, _interrupt)
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    sys.exit(run(sys.argv[1:]))

@@ -1,0 +1,108 @@
+"""`hmmgraph evaluate`."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from hmmgraph.cli.common import (
+    AsJson,
+    Facet,
+    Home,
+    ProfileName,
+    Settings,
+    counted,
+    open_collection,
+    pairs,
+    plain,
+    print_json,
+    print_table,
+)
+from hmmgraph.errors import InputError
+
+if TYPE_CHECKING:
+    from hmmgraph import Evaluation
+
+Folds = Annotated[int | None, typer.Option(metavar="N", min=2, help="The number of folds. Default: 5.")]
+MixArtists = Annotated[bool, typer.Option("--mix-artists", help="Do not keep an artist's songs in one fold.")]
+Split = Annotated[Path | None, typer.Option(metavar="FILE", help="A table of file,fold; a fold may be train or test.")]
+Vocabulary = Annotated[Path | None, typer.Option(metavar="FILE", help="Score only these tags, one a line.")]
+MinSongs = Annotated[int | None, typer.Option(metavar="N", min=1, help="Score tags with N songs or more. Default: 15.")]
+Complete = Annotated[bool, typer.Option("--complete", help="Every song was judged on every tag, as in CAL500.")]
+
+_TAGS_SHOWN = 12
+
+
+def evaluate(
+    profile: ProfileName = None,
+    leave_one_out: Annotated[bool, typer.Option("--leave-one-out", help="Hold out one artist at a time.")] = False,
+    folds: Folds = None,
+    mix_artists: MixArtists = False,
+    split: Split = None,
+    vocabulary: Vocabulary = None,
+    facet: Facet = None,
+    min_songs: MinSongs = None,
+    complete: Complete = False,
+    settings: Settings = None,
+    predictions: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write them as tag --all --json does.")
+    ] = None,
+    report: Annotated[Path | None, typer.Option(metavar="FILE.html", help="Draw the results on one page.")] = None,
+    as_json: AsJson = False,
+    home: Home = None,
+) -> None:
+    """Cross-validate the collection, beside the popularity baseline."""
+    from hmmgraph import Protocol
+
+    if sum(map(bool, (leave_one_out, folds, split))) > 1:
+        raise InputError("give only one of --leave-one-out, --folds and --split")
+    protocol = Protocol(folds or 5, leave_one_out, mix_artists, split, vocabulary, facet, min_songs, complete)
+    with open_collection(home) as collection:
+        result = collection.evaluate(profile, protocol, settings=pairs(settings, "--set"), progress=True)
+    if as_json:
+        print_json(_as_json(result))
+    else:
+        _show(result)
+    if predictions:
+        predictions.write_text(
+            "".join(json.dumps(one.to_json()) + "\n" for one in result.predictions), encoding="utf-8"
+        )
+    if report:
+        from hmmgraph.web.report import evaluation_report
+
+        report.write_text(evaluation_report(result), encoding="utf-8")
+
+
+def _as_json(result: "Evaluation") -> dict[str, object]:
+    def defined(measures: dict[str, float]) -> dict[str, float | None]:
+        return {name: value if value == value else None for name, value in measures.items()}
+
+    return {
+        "profile": result.profile.name,
+        "songs": len(result.predictions),
+        "scored_tags": len(result.experiment.answers.tags),
+        **defined(result.measures),
+        "popularity": defined(result.popularity),
+        "tags": [asdict(quality) for quality in result.tags],
+    }
+
+
+def _show(result: "Evaluation") -> None:
+    from hmmgraph.model.metrics import HEADINGS
+
+    tags = result.experiment.answers.tags
+    print(
+        f"{counted(len(result.predictions), 'song')}, {counted(len(tags), 'tag')} scored, {result.experiment.method}\n"
+    )
+    rows = [[result.profile.name, *result.measures.values()], ["popularity", *result.popularity.values()]]
+    print_table(rows, ["", *(HEADINGS[name] for name in result.measures)])
+    print()
+    for verdict in ("reliable", "weak", "needs more examples"):
+        if names := [quality.tag for quality in result.tags if quality.verdict == verdict]:
+            more = "; ..." if len(names) > _TAGS_SHOWN else ""
+            print(plain(f"{verdict} ({len(names)}): {'; '.join(names[:_TAGS_SHOWN])}{more}"))
+
+
+COMMANDS = (evaluate,)

@@ -1,0 +1,144 @@
+"""Reading files into descriptors, on all cores or on any executor."""
+
+import os
+import signal
+import threading
+import time
+from collections import deque
+from collections.abc import Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+
+from hmmgraph.arrays import Floats
+from hmmgraph.collection.descriptors import Descriptor, Sound
+from hmmgraph.errors import AudioError, HmmgraphError
+from hmmgraph.model.entry import Claim
+from hmmgraph.vocabulary import printable
+
+_WORTH_A_POOL = 6  # files; fewer are read before workers would have started
+_ONE_THREAD = dict.fromkeys(
+    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
+)
+
+
+@dataclass(frozen=True)
+class Job:
+    """A file to read. Its tags are read unless `fields` is None. Audio whose id is in `known` is not described."""
+
+    path: Path
+    descriptors: tuple[Descriptor, ...]
+    fields: tuple[str, ...] | None = None
+    known: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """What a file holds, with `vectors` by stored name, or in `failure` why it cannot be used."""
+
+    path: Path
+    id: str = ""
+    duration: float = 0.0
+    claim: Claim = field(default_factory=Claim)
+    vectors: dict[str, Floats] = field(default_factory=dict)
+    failure: str = ""
+
+
+def analyse(job: Job) -> Analysis:
+    from hmmgraph.audio.decode import Recording
+
+    try:
+        sound = Sound(Recording(job.path))
+        found = Analysis(job.path, sound.recording.id, sound.recording.duration)
+        if job.fields is not None:
+            found = replace(found, claim=_claim(job.path, job.fields))
+        return found if found.id in job.known else replace(found, vectors=describe(sound, job.descriptors))
+    except HmmgraphError as error:
+        return Analysis(job.path, failure=str(error))
+
+
+def describe(sound: Sound, descriptors: Sequence[Descriptor]) -> dict[str, Floats]:
+    vectors = {d.stored_as: np.asarray(d.describe(sound), np.float32).ravel() for d in descriptors}
+    for name, vector in vectors.items():
+        if not np.isfinite(vector).all():
+            raise AudioError(f"its descriptor {name} is not finite")
+    return vectors
+
+
+def _claim(path: Path, fields: Sequence[str]) -> Claim:
+    from hmmgraph.audio.embedded import read_embedded
+
+    found = read_embedded(path, fields)
+    title = found.title or printable(path.stem)
+    return Claim(found.tags, found.automatic, title=title, artist=found.artist, album=found.album)
+
+
+def analyse_all(jobs: Sequence[Job], *, executor: Executor | None = None, progress: bool = False) -> Iterator[Analysis]:
+    """Each job's analysis, in no particular order. Without an executor, a process runs on each core."""
+    for descriptor in {descriptor for job in jobs for descriptor in job.descriptors}:
+        if descriptor.prepare:
+            descriptor.prepare()
+    if executor:
+        results = _drain(executor, deque(jobs), {}, width=1024)
+    else:
+        results = _on_all_cores(jobs) if len(jobs) >= _WORTH_A_POOL else map(analyse, jobs)
+    if progress and len(jobs) >= _WORTH_A_POOL:
+        from tqdm import tqdm
+
+        results = iter(tqdm(results, total=len(jobs), desc="Analysing", unit=" files", leave=False, disable=None))
+    return results
+
+
+def _drain(
+    executor: Executor, waiting: deque[Job], running: dict[Future[Analysis], Job], width: int
+) -> Iterator[Analysis]:
+    """Keep up to `width` jobs running. If the executor breaks, `waiting` and `running` hold what is unfinished."""
+    try:
+        while waiting or running:
+            while waiting and len(running) < width:
+                future = executor.submit(analyse, waiting[0])
+                running[future] = waiting.popleft()
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                result = future.result()
+                del running[future]
+                yield result
+    finally:
+        for future in running:
+            future.cancel()
+
+
+def _on_all_cores(jobs: Sequence[Job]) -> Iterator[Analysis]:
+    """When a worker dies, what it may have been reading is tried again alone, to tell a bad file from bad luck."""
+    import loky
+
+    cores = loky.cpu_count()
+    waiting: deque[Job] = deque(jobs)
+    suspects: deque[Job] = deque()
+    while waiting or suspects:
+        alone = bool(suspects)
+        running: dict[Future[Analysis], Job] = {}
+        workers = 1 if alone else min(cores, len(waiting))
+        pool = loky.ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(os.getpid(),), env=_ONE_THREAD)
+        try:
+            yield from _drain(pool, suspects if alone else waiting, running, 1 if alone else 16 * cores)
+        except BrokenExecutor:
+            if alone:
+                yield from (Analysis(job.path, failure="reading it crashed a worker") for job in running.values())
+            else:
+                suspects.extend(running.values())
+        finally:
+            pool.shutdown(kill_workers=True)
+
+
+def _start_worker(parent: int) -> None:
+    """Leave Ctrl-C to the parent, and end when it does, however it ends."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.3)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()

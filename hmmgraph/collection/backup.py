@@ -1,0 +1,5 @@
+from hmmgraph.collection.rebuild import Rebuilding
+
+
+class BackingUp(Rebuilding):
+    pass

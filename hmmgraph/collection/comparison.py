@@ -1,0 +1,5 @@
+from hmmgraph.collection.evaluation import Evaluating
+
+
+class Comparing(Evaluating):
+    pass

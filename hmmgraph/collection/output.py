@@ -1,0 +1,5 @@
+from hmmgraph.collection.lookup import Lookup
+
+
+class Exporting(Lookup):
+    pass

@@ -1,0 +1,5 @@
+from hmmgraph.collection.tagging import ClipTagging
+
+
+class Retrieving(ClipTagging):
+    pass

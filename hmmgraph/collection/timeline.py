@@ -1,0 +1,5 @@
+from hmmgraph.collection.tagging import ClipTagging
+
+
+class Timelines(ClipTagging):
+    pass

@@ -1,0 +1,1 @@
+"""Pages for people: the review app and the evaluation report."""
