@@ -2,6 +2,7 @@
 
 import hashlib
 import stat
+import struct
 import weakref
 from collections.abc import Iterator
 from itertools import chain
@@ -91,8 +92,9 @@ def open_audio(path: Path) -> InputContainer:
             raise AudioError("it is not a regular file")
         if not status.st_size:
             raise AudioError("the file is empty")
-        options = {"protocol_whitelist": "file", "format_whitelist": _FORMATS}
-        container = av.open(f"file:{path.absolute()}", container_options=options, metadata_errors="replace")
+        url = f"subfile,,end,{_end_of_audio(path, status.st_size)},,:file:{path.absolute()}"
+        options = {"protocol_whitelist": "subfile,file", "format_whitelist": _FORMATS}
+        container = av.open(url, container_options=options, metadata_errors="replace")
     except (FileNotFoundError, PermissionError) as error:
         raise AudioError(f"it cannot be read: {error.strerror}") from error
     except (av.FFmpegError, OSError) as error:
@@ -119,6 +121,19 @@ def stream_samples(path: Path, rate: int) -> Iterator[Samples]:
     """A whole file as mono blocks of no particular size."""
     with open_audio(path) as container:
         yield from to_mono(decode_packets(audio_packets(container)), rate)
+
+
+def _end_of_audio(path: Path, size: int) -> int:
+    """The file's size less an ID3v1 and an APE tag at its end, which FFmpeg can take for sound."""
+    with path.open("rb") as file:
+        file.seek(max(0, size - 160))
+        tail = file.read(160)
+    if tail[-128:-125] == b"TAG":
+        tail, size = tail[:-128], size - 128
+    if tail[-32:-24] == b"APETAGEX":
+        length, _, flags = struct.unpack("<3I", tail[-20:-8])
+        size -= length + (32 if flags >> 31 else 0)  # the top flag says that it has a header too
+    return max(size, 1)
 
 
 def _identify(container: InputContainer) -> tuple[str, float, list[av.Packet]]:

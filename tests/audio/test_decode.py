@@ -6,6 +6,7 @@ import tracemalloc
 import av
 import numpy as np
 import pytest
+from mutagen import apev2
 
 from hmmgraph.audio.decode import RATE, Recording
 from hmmgraph.audio.preview import transcode, waveform
@@ -108,9 +109,19 @@ def test_samples_that_are_not_numbers_are_silenced(tmp_path):
 def test_the_id_follows_the_sound_and_not_the_file(tmp_path):
     plain = Recording(write_audio(tmp_path / "a.mp3")).id
     tagged = write_audio(tmp_path / "b.mp3", metadata={"title": "Tagged"})
-    tagged.write_bytes(tagged.read_bytes() + b"TAG" + b"Old".ljust(125, b"\0"))
     assert Recording(tagged).id == plain != Recording(write_audio(tmp_path / "c.mp3", melody(seed=1))).id
     assert len(plain) == 16
+
+
+@pytest.mark.parametrize("suffix", [".mp3", ".flac", ".wv"])
+def test_tags_at_the_end_of_a_file_are_no_part_of_the_id(tmp_path, suffix):
+    path = write_audio(tmp_path / f"a,,end,9,,:{suffix}")
+    song, tags = Recording(path).id, apev2.APEv2()
+    tags["Cover Art (Front)"] = apev2.APEValue(np.random.default_rng(0).bytes(50_000), apev2.BINARY)
+    tags.save(path)
+    assert Recording(path).id == song
+    path.write_bytes(path.read_bytes() + b"TAG" + b"Old".ljust(125, b"\0"))
+    assert Recording(path).id == song
 
 
 @pytest.mark.parametrize(("seconds", "lead"), [(10, 1), (10, 40), (40, 5)])
