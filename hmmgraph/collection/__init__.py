@@ -4,12 +4,10 @@ from hmmgraph.collection.backup import BackingUp
 from hmmgraph.collection.check import Checking
 from hmmgraph.collection.comparison import Comparing
 from hmmgraph.collection.cypher import Querying
-from hmmgraph.collection.evaluation import Evaluating
 from hmmgraph.collection.output import Exporting
 from hmmgraph.collection.queue import Queueing
 from hmmgraph.collection.retrieval import Retrieving
 from hmmgraph.collection.review import Reviewing
-from hmmgraph.collection.tagging import ClipTagging
 from hmmgraph.collection.timeline import Timelines
 
 
