@@ -42,8 +42,13 @@ def bliss() -> Peer:
 
 
 def musly() -> Peer:
-    """The excerpt that Musly's own command takes: 30 s from the middle, starting at 48 s at the latest."""
+    """The excerpt that Musly's own command takes: 30 s from the middle, starting at 48 s at the latest.
+
+    pymusly decodes by starting ffmpeg twice, which would make it look slow, so soundfile decodes what it can.
+    """
     import pymusly
+    import soundfile
+    import soxr
 
     jukebox = pymusly.MuslyJukebox()
 
@@ -52,7 +57,16 @@ def musly() -> Peer:
         named = list(zip(jukebox.add_tracks(tracks), tracks, strict=True))
         return np.array([jukebox.compute_similarity(seed, named) for seed in named])
 
-    return lambda path: jukebox.track_from_audiofile(path, 30, -48), distances
+    def analyse(path: str) -> Any:
+        if path.endswith(".m4a"):
+            return jukebox.track_from_audiofile(path, 30, -48)
+        with soundfile.SoundFile(path) as file:
+            rate = file.samplerate
+            file.seek(min(48 * rate, max(0, file.frames - 30 * rate) // 2))
+            samples = file.read(30 * rate, "float32", always_2d=True) @ np.full(file.channels, 1 / file.channels, "f")
+        return jukebox.track_from_audiodata(soxr.resample(samples, rate, 22050).tolist())
+
+    return analyse, distances
 
 
 if __name__ == "__main__":

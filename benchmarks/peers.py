@@ -20,7 +20,8 @@ from hmmgraph.downloads import cache_folder
 PEERS = ("musicnn", "bliss", "musly")
 ENVIRONMENT = {"TF_USE_LEGACY_KERAS": "1", "TF_CPP_MIN_LOG_LEVEL": "3", "PYTHONWARNINGS": "ignore"}
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-_PACKAGES = ("numpy<2.3", "pymusly", "bliss-audio", "librosa", "tensorflow-cpu", "tf-keras")
+# The wheel of bliss-audio 0.2.0 crashes on processors without AVX-512.
+_PACKAGES = ("numpy<2.3", "pymusly", "bliss-audio==0.1.11", "librosa", "tensorflow-cpu", "tf-keras")
 
 
 @cache
