@@ -8,7 +8,6 @@
 """
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from hmmgraph.arrays import Floats
 
@@ -105,7 +104,8 @@ def _windows(rows: Floats, taps: int, *, run: int = 1) -> Floats:
     """The zero-padded frames (last axis) that a centred filter needs for each `run` outputs: (rows, runs, frames)."""
     padded = np.zeros((len(rows), FRAMES + taps - 1), dtype=np.float32)
     padded[:, (taps - 1) // 2 :][:, :FRAMES] = rows
-    return sliding_window_view(padded, taps + run - 1, axis=1)[:, ::run]
+    row, frame = padded.strides
+    return np.ndarray((len(rows), FRAMES // run, taps + run - 1), np.float32, padded, strides=(row, run * frame, frame))
 
 
 def _front_end(model: Model, patch: Floats) -> Floats:

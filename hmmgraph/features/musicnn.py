@@ -32,7 +32,7 @@ LEVEL = 0.15
 """The root mean square at which the networks hear every clip: that of a typical commercial recording."""
 
 _RATE, _SIZE, _HOP = 16_000, 512, 256
-_MSD_PATCHES, _MTT_PATCHES = 10, 5  # the most that each model hears; an MTT patch costs three times as much
+_MSD_PATCHES, _MTT_PATCHES = 10, 3  # the most that each model hears; an MTT patch costs over twice as much
 
 
 def log_mel(samples: Floats) -> Floats:

@@ -11,7 +11,7 @@ from hmmgraph.features.harmony import describe_chords, describe_intervals
 from hmmgraph.features.spectrum import RATE, chroma_bank, power_spectrogram, triangles
 from hmmgraph.features.summaries import log_covariance, moments
 
-_SIZE, _HOP = 2048, 1024
+_SIZE, _HOP = 2048, 1536
 _FLOOR = 2e-3  # 56 dB below a bin's share of white noise at the clip's level
 _EDGES = np.round(np.array([40, 130, 250, 400, 630, 1000, 1500, 2200, 3100, 4300, 5900, TOP]) * _SIZE / RATE).astype(
     int
@@ -55,12 +55,12 @@ def _contrast(power: Floats, log_power: Floats) -> list[Floats]:
     return [moments(series), np.abs(np.diff(series)).mean(axis=1)]
 
 
-def _stability(spectra: Floats, lags: tuple[int, ...]) -> list[Floats]:
+def _stability(spectra: Floats) -> list[Floats]:
     """Mean and deviation, in each band, of the correlation between spectra some frames apart."""
     means, squares = _AVERAGE @ spectra, _AVERAGE @ (spectra * spectra)
     spreads = np.sqrt(np.maximum(squares - means * means, 1e-3 * squares + 1e-5))
     rows = []
-    for lag in lags:
+    for lag in (1, 2, 4, 12):
         covariance = _AVERAGE @ (spectra[:, lag:] * spectra[:, :-lag]) - means[:, lag:] * means[:, :-lag]
         correlation = covariance / (spreads[:, lag:] * spreads[:, :-lag])
         rows += [correlation.mean(axis=1), correlation.std(axis=1)]
@@ -87,27 +87,16 @@ def _pitch(peaks: Floats) -> list[Floats]:
     return [moments(np.vstack([registers, registers.max(axis=0)])), np.sqrt(counts / len(strongest))]
 
 
-def _separation(magnitudes: Floats) -> list[Floats]:
-    """The share of each band that lasts through three frames (tones), and that which fills its bins (drums, noise)."""
-    means = _AVERAGE @ magnitudes
-    lasting = np.minimum(np.minimum(magnitudes[:, 2:], magnitudes[:, :-2]), magnitudes[:, 1:-1])
-    broad = np.minimum(np.minimum(magnitudes[4:], magnitudes[:-4]), magnitudes[2:-2])
-    return [moments(_AVERAGE @ lasting / means[:, 1:-1]), moments(_AVERAGE[:, 2:-2] @ broad / means)]
-
-
 def describe_partials(samples: Floats) -> dict[str, list[Floats]]:
-    """The arrays of each block, from at least 3 s of audio with a root mean square of 1."""
+    """The arrays of each block, from at least 4 s of audio with a root mean square of 1."""
     power = np.add(power_spectrogram(samples, _SIZE, _HOP)[:, : len(_BINS)].T, _FLOOR, order="C")
     magnitudes, log_power = np.sqrt(power), np.log(power)
     spread, gather = _outline()
-    detail = log_power - spread @ (gather @ log_power)
-    peaks = np.maximum(detail, 0)
+    peaks = np.maximum(log_power - spread @ (gather @ log_power), 0)
     notes = _pitch_classes() @ (peaks * magnitudes) + 0.01
     return {
         "contrast": _contrast(power, log_power),
-        "stability": _stability(magnitudes, (1, 2, 4, 8, 16)),
-        "fine stability": _stability(detail, (1, 2, 4, 16)),
-        "separation": _separation(magnitudes),
+        "stability": _stability(magnitudes),
         "glides": _glides(peaks),
         "pitch": _pitch(peaks),
         "harmony": describe_intervals(chroma_bank(RATE, _SIZE)[:, : len(_BINS)] @ power),

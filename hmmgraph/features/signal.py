@@ -23,6 +23,8 @@ def at_level(samples: Floats, level: float, *, length: int) -> Floats:
 
 @cache
 def _thread_pools() -> ThreadpoolController:
+    # Once it has freed a large block, glibc keeps smaller ones for reuse. That spares each clip thousands of page faults.
+    np.empty(30 << 20, dtype=np.uint8)
     return ThreadpoolController()
 
 
