@@ -1,0 +1,83 @@
+"""Short-time features, 86 frames a second, from which the longer ones are made."""
+
+from collections.abc import Callable
+from functools import lru_cache, wraps
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy import fft
+
+from hmmgraph.arrays import Floats
+from hmmgraph.features.spectrum import RATE, dct_matrix, decibels, mel_bank, power_spectrogram
+
+WINDOW, HOP = 512, 256
+FRAME_RATE = RATE / HOP
+TINY = 1e-10
+SPECTRAL = ("centroid", "rolloff", "flux", "zero_crossings", "rms", "bandwidth", "low_band_ratio")
+MFCCS = tuple(f"mfcc{index}" for index in range(13))
+
+
+def shared(function: Callable[[Floats], Floats]) -> Callable[[Floats], Floats]:
+    """Remember the last few clips' results, because several feature sets start from the same frames."""
+
+    @lru_cache(maxsize=4)
+    def remembered(content: bytes) -> Floats:
+        return function(np.frombuffer(content, dtype=np.float32).copy())
+
+    return wraps(function)(lambda samples: remembered(np.asarray(samples, dtype=np.float32).tobytes()).copy())
+
+
+def windows(series: Floats, length: int, hop: int) -> Floats:
+    """A view of shape (windows, ..., length) along the first axis. A shorter series is one window."""
+    return sliding_window_view(series, min(length, len(series)), axis=0)[::hop]
+
+
+def pool(series: Floats, length: int) -> Floats:
+    """The mean of each `length` successive values along the last axis."""
+    whole = series.shape[-1] // length * length
+    return series[..., :whole].reshape(*series.shape[:-1], -1, length) @ np.full(length, 1 / length, series.dtype)
+
+
+@shared
+def _power(samples: Floats) -> Floats:
+    return power_spectrogram(samples, WINDOW, HOP)
+
+
+@shared
+def spectral(samples: Floats) -> Floats:
+    """(frames, SPECTRAL). Centroid, rolloff and bandwidth are in Hz, and zero crossings are per second."""
+    power, hertz = _power(samples), np.fft.rfftfreq(WINDOW, 1 / RATE).astype(np.float32)
+    shape = np.sqrt(power)
+    shape /= shape.sum(axis=1, keepdims=True) + TINY
+    centroid, change = shape @ hertz, np.diff(shape, axis=0, prepend=shape[:1])
+    crossings = np.diff(samples < 0, prepend=samples[0] < 0).astype(np.float32)
+    return np.column_stack(
+        [
+            centroid,
+            hertz[(shape.cumsum(axis=1) >= 0.85).argmax(axis=1)],
+            (change**2).sum(axis=1),
+            windows(crossings, WINDOW, HOP).mean(axis=1) * RATE,
+            np.sqrt(windows(samples**2, WINDOW, HOP).mean(axis=1)),
+            np.sqrt(np.maximum(shape @ hertz**2 - centroid**2, 0)),
+            power[:, hertz < 1000].sum(axis=1) / (power.sum(axis=1) + TINY),
+        ]
+    )
+
+
+def cepstra(power: Floats, count: int) -> Floats:
+    """The first `count` MFCCs of a power spectrogram, from 40 mel bands."""
+    bank = mel_bank(RATE, 2 * (power.shape[1] - 1), 40)
+    return decibels(power @ bank.T, floor=1e-8) @ dct_matrix(count, 40).T
+
+
+@shared
+def mfccs(samples: Floats) -> Floats:
+    """(frames, 13) on 23 ms windows."""
+    return cepstra(_power(samples), len(MFCCS))
+
+
+def frame_pitches(samples: Floats) -> Floats:
+    """(frames, 2): the frequency and relative height of the autocorrelation's top between 86 Hz and 1.1 kHz."""
+    correlation = fft.irfft(_power(samples), axis=1)[:, : WINDOW // 2]
+    lags = 20 + correlation[:, 20:].argmax(axis=1)
+    return np.column_stack([RATE / lags, correlation[np.arange(len(lags)), lags] / (correlation[:, 0] + TINY)])
