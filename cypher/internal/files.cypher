@@ -42,3 +42,8 @@ RETURN collect(a.key) AS keys
 UNWIND $keys AS key
 MATCH (a:HgAnalysis {key: key})
 RETURN collect([a.key, [name IN $names | a[name]]]) AS rows
+
+// name: holders
+UNWIND $paths AS path
+MATCH (:HgFile {path: path})-[:HOLDS]->(n:HgRecording)
+RETURN collect([path, n.key]) AS rows

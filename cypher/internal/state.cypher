@@ -5,7 +5,7 @@ MATCH (c:HgCollection) RETURN c.revision AS revision
 CALL () { MATCH (n:HgVoter) RETURN count(n) AS songs }
 CALL () { MATCH (n:HgWaiting) RETURN count(n) AS candidates }
 MATCH (c:HgCollection)
-RETURN c.revision AS revision, c.state AS state, songs, candidates
+RETURN c.revision AS revision, c.state AS state, c.restoring AS restoring, songs, candidates
 
 // name: bump_revision
 MATCH (c:HgCollection) WITH c, c.revision AS previous SET c.revision = randomUUID() RETURN previous

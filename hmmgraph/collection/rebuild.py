@@ -12,9 +12,9 @@ from hmmgraph.collection.sample import calibration_sample
 from hmmgraph.errors import CollectionError
 from hmmgraph.graph.database import value
 from hmmgraph.graph.files import stage
+from hmmgraph.graph.mending import mend
 from hmmgraph.graph.points import undescribed
 from hmmgraph.graph.recordings import read_entries, read_songs
-from hmmgraph.graph.state import read_state
 from hmmgraph.model.calibration import Calibration
 from hmmgraph.model.entry import key_of
 from hmmgraph.model.profile import profile_named
@@ -34,7 +34,9 @@ class Rebuilding(CollectionBase):
 
         Audio is read only for descriptors that are lacking; the number of recordings read is returned.
         """
-        held = read_state(self._database).profile
+        with self._writing() as writer:
+            mend(writer)
+        held = writer.state.profile
         chosen = held.changed(settings or {}) if held and not profile else profile_named(profile or "default", settings)
         descriptors = self._descriptors(chosen)
         analysed = self._describe(descriptors, executor=executor, progress=progress)

@@ -86,8 +86,11 @@ class Database:
             self.rows(session, name, {})
 
     @contextmanager
-    def locked(self) -> Iterator[None]:
-        """Be the only writer, on any machine. The server frees the lock if this process dies."""
+    def locked(self, *, settled: bool = False) -> Iterator[None]:
+        """Be the only writer, on any machine. The server frees the lock if this process dies.
+
+        `settled` is for a block that only reads: it also waits for the last commit of a writer that died.
+        """
         notice = threading.Timer(3, logger.info, ["Waiting for another command that is changing the collection."])
         notice.daemon = True
         with self._session(write=True) as session:
@@ -95,6 +98,8 @@ class Database:
             notice.start()
             try:
                 self.rows(held, "lock", {})
+                if settled:
+                    self.rows(held, "bump_revision", {})  # never committed
             finally:
                 notice.cancel()
             yield

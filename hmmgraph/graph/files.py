@@ -44,10 +44,14 @@ def stage(
     database: Database, files: Sequence[tuple[StoredFile, Staged]], descriptors: Mapping[int, Mapping[str, Floats]]
 ) -> None:
     """Keep what was read from files. No query sees it yet, so the revision stays."""
+    with database.locked(), database.transaction() as transaction:
+        save_descriptors(transaction, descriptors)
+        save_staged(transaction, files)
+
+
+def save_staged(runner: Runner, files: Sequence[tuple[StoredFile, Staged]]) -> None:
     rows = [
         file._asdict() | {"duration": staged.duration, "claim": json.dumps(staged.claim.to_json())}
         for file, staged in files
     ]
-    with database.locked(), database.transaction() as transaction:
-        save_descriptors(transaction, descriptors)
-        transaction.run("stage_files", rows=rows)
+    runner.run("stage_files", rows=rows)

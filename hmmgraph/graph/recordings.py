@@ -62,17 +62,23 @@ def read_entries(runner: Runner, keys: Iterable[int]) -> dict[int, Entry]:
     return {entry.key: entry for entry in map(Entry.from_text, texts)}
 
 
+def node_properties(entry: Entry, song: Resolved) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The properties of the node that people query, and of the analysis node."""
+    shown = {"id": entry.id, "duration": entry.duration, "title": song.title}
+    kept = {"record": entry.to_text(), "album": album_key(song.artist, song.album)}
+    return (
+        shown | {"artist": song.artist, "album": song.album},
+        kept | {"facets": sorted(song.labels.facets), "search": fold(song.title)},
+    )
+
+
 def save_recordings(runner: Runner, entries: Sequence[Entry], resolved: Sequence[Resolved]) -> None:
     """Write each entry's record, its node and its tags."""
     rows = []
     tags: dict[str, dict[str, Any]] = {}
     facets: dict[str, list[int]] = {}
     for entry, song in zip(entries, resolved, strict=True):
-        key, song_facets = entry.key, sorted(song.labels.facets)
-        shown = {"id": entry.id, "duration": entry.duration, "title": song.title}
-        shown |= {"artist": song.artist, "album": song.album}
-        kept = {"record": entry.to_text(), "album": album_key(song.artist, song.album)}
-        kept |= {"facets": song_facets, "search": fold(song.title)}
+        key, (shown, kept) = entry.key, node_properties(entry, song)
         rows.append({"key": key, "kind": song.kind, "shown": shown, "kept": kept})
         for tag in (song.sources.keys() | song.labels.rejected) - tags.keys():
             facet, name = split_tag(tag)

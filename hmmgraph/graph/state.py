@@ -38,6 +38,8 @@ def read_state(runner: Runner) -> State:
     rows = runner.run("state")
     if not rows:
         raise CollectionError("the collection's HgCollection node has been deleted; restore a backup")
+    if rows[0].pop("restoring"):
+        raise CollectionError("a restore has not finished; if it was interrupted, run 'hmmgraph restore' again")
     stored = json.loads(rows[0].pop("state"))
     if settings := stored.pop("profile", None):
         stored["profile"] = Profile(**settings | {"descriptors": tuple(settings["descriptors"])})

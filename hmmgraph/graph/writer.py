@@ -105,8 +105,8 @@ class Writer:
         if refit:
             self.rebuild()
 
-    def rebuild(self) -> None:
-        """Fit the basis again, and write every point, sum and edge from the descriptors and the records."""
+    def rebuild(self, space: Space | None = None) -> None:
+        """Fit the basis again, unless given `space`, and write every point, sum and edge from what is recorded."""
         run, profile = self.transaction.run, self.profile
         [live] = run("live_keys")
         songs = np.sort(np.array(live["songs"], np.int64))
@@ -119,7 +119,7 @@ class Writer:
             self.commit()
             drop_indexes(self.transaction.database)
         if len(everything):
-            space = fit_space(
+            space = space or fit_space(
                 profile, read_descriptors(self.transaction, everything[:BASIS_SAMPLE], self.state.stored_as)
             )
             run("save_basis", data=space.to_bytes())

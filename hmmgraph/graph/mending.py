@@ -1,0 +1,74 @@
+"""Putting nodes, tags and files back as the records say, so that the rest can be derived again."""
+
+from collections.abc import Mapping, Sequence
+
+from hmmgraph.graph.database import Runner
+from hmmgraph.graph.files import Staged, StoredFile, read_files, read_staged, save_staged
+from hmmgraph.graph.inspection import Survey, described_batches, survey_files, survey_recordings
+from hmmgraph.graph.points import batches
+from hmmgraph.graph.recordings import read_songs, save_recordings
+from hmmgraph.graph.writer import Writer
+from hmmgraph.model.entry import BY_PERSON, Claim, Entry, key_of
+from hmmgraph.vocabulary import split_tag
+
+_ONE_TRANSACTION = 4000
+
+
+def mend(writer: Writer) -> None:
+    """Mend what differs from the records, and mark unusable descriptors as lacking. Points and edges are left."""
+    transaction = writer.transaction
+    transaction.run("drop_unlabelled_tags")
+    survey = survey_recordings(transaction, writer.state.renames)
+    salvaged = _salvaged(transaction, survey.unrecorded)
+    transaction.run("drop_recordings", keys=[key for key in survey.unrecorded if key not in salvaged])
+    survey.entries |= salvaged
+    survey.resolved |= {key: entry.resolve(writer.state.renames) for key, entry in salvaged.items()}
+    redraw(writer, survey, [*salvaged, *survey.wrong_nodes, *survey.wrong_tags])
+    names = writer.state.stored_as
+    for part in described_batches(transaction, list(survey.entries), names):
+        for at, name in enumerate(names):
+            if unusable := [one.key for one in part if one.descriptors[at] is None]:
+                transaction.run("forget_descriptors", keys=unusable, names=[name])
+
+
+def redraw(writer: Writer, survey: Survey, keys: Sequence[int]) -> None:
+    """Write the nodes and tags of these recordings again, and link every file to its recording."""
+    transaction = writer.transaction
+    for part in batches(keys):
+        songs = [survey.resolved[key] for key in part]
+        transaction.run("ensure_analyses", keys=part)
+        save_recordings(transaction, [survey.entries[key] for key in part], songs)
+        tags = {tag for song in songs for tag in (*song.sources, *song.labels.rejected)}
+        transaction.run("mend_tags", rows=[[tag, *split_tag(tag)] for tag in tags])
+        if len(keys) > _ONE_TRANSACTION:
+            writer.commit()
+    transaction.run("drop_unused_tags")
+    files = survey_files(transaction, survey.entries)
+    transaction.run("forget_files", paths=files.stray)
+    save_staged(transaction, [_unread(path, survey.entries[key]) for path, key in files.lost.items()])
+    for rows in batches(list((files.lost | files.loose).items()), 5000):
+        transaction.run("attach_files", rows=rows)
+
+
+def _unread(path: str, entry: Entry) -> tuple[StoredFile, Staged]:
+    """A file as its recording remembers it. No file has this size, so the next ingest reads its tags again."""
+    return StoredFile(path, -1, 0, entry.id, "", True), Staged(entry.id, entry.duration, entry.claims[f"file:{path}"])
+
+
+def _salvaged(runner: Runner, keys: Sequence[int]) -> Mapping[int, Entry]:
+    """New records from what the nodes and files still say. Tags that came from a table count as a person's."""
+    if not keys:
+        return {}
+    wanted = set(keys)
+    paths = [path for path, file in read_files(runner).items() if file.id and key_of(file.id) in wanted]
+    claims: dict[int, dict[str, Claim]] = {key: {} for key in keys}
+    for path, staged in read_staged(runner, paths).items():
+        claims[key_of(staged.id)][f"file:{path}"] = staged.claim
+    entries = {}
+    for key, song in read_songs(runner, keys).items():
+        if song.id:
+            said = frozenset(tag for tag in song.tags if song.sources[tag] != "file" or not claims[key])
+            names = Claim(title=song.title or "", artist=song.artist or "", album=song.album or "")
+            person, removed = Claim(said, song.automatic, song.rejected), BY_PERSON if song.kind == "removed" else ""
+            entries[key] = Entry(song.id, song.duration or 0.0, claims[key] | {"earlier": names}, person, removed)
+    return entries

@@ -1,0 +1,12 @@
+"""What a collection holds, in forms that can be compared."""
+
+EDGES = "MATCH (a:Song)-[r:SOUNDS_LIKE]->(b) RETURN a.id AS a, b.id AS b, r.similarity AS s ORDER BY a, b"
+
+
+def contents(collection):
+    """Every song with its files and tags, and every edge."""
+    return collection.songs(), collection.cypher(EDGES).rows
+
+
+def tags_by_title(collection):
+    return {song.title: set(song.tags) for song in collection.songs()}
