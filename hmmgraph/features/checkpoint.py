@@ -30,7 +30,8 @@ def _fields(message: bytes, number: int) -> list[Any]:
 
 def read_checkpoint(index: bytes, data: bytes) -> dict[str, Floats]:
     """Each variable by name, given the contents of the `.index` and `.data` files."""
-    stream, name, tensors = BytesIO(index), b"", {}
+    stream, name = BytesIO(index), b""
+    tensors: dict[str, Floats] = {}
     while True:
         shared, fresh, size = _varint(stream), _varint(stream), _varint(stream)
         if size == 0:  # the block's list of restart points, which opens with zeros

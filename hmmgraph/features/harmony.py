@@ -1,4 +1,4 @@
-"""Harmony in any key, from chroma: positive weights of the 12 pitch classes, (12, frames), about 14 frames a second."""
+"""Harmony in any key, from chroma: positive weights of the 12 pitch classes, (12, frames), about 21 frames a second."""
 
 import numpy as np
 
@@ -35,7 +35,7 @@ def describe_intervals(chroma: Floats) -> list[Floats]:
     intervals = _INTERVALS @ chroma
     strengths = np.abs(intervals)
     coherence = np.abs(intervals.mean(axis=1)) / (strengths.mean(axis=1) + 1e-4)
-    changes = [np.log(np.abs(intervals[:, lag:] - intervals[:, :-lag]).mean(axis=1) + 1e-3) for lag in (1, 3, 10, 30)]
+    changes = [np.log(np.abs(intervals[:, lag:] - intervals[:, :-lag]).mean(axis=1) + 1e-3) for lag in (1, 4, 16, 43)]
     return [moments(strengths), coherence, *changes, np.sort(chroma.mean(axis=1))]
 
 
@@ -43,7 +43,7 @@ def describe_chords(chroma: Floats) -> list[Floats]:
     """How well chords, scales and keys fit on their best root, and major against minor, at three scales of time."""
     chroma = chroma / chroma.sum(axis=0)
     rows = []
-    for width in (3, 30, chroma.shape[1]):
+    for width in (4, 43, chroma.shape[1]):
         fits = (_TEMPLATES @ _standardised(running_mean(chroma, width))).max(axis=0)
         triads, keys = fits[0] - fits[1], fits[-2] - fits[-1]
         means = fits.mean(axis=1)

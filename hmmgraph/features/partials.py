@@ -9,13 +9,11 @@ from hmmgraph.arrays import Floats
 from hmmgraph.features.envelopes import TOP
 from hmmgraph.features.harmony import describe_chords, describe_intervals
 from hmmgraph.features.spectrum import RATE, chroma_bank, power_spectrogram, triangles
-from hmmgraph.features.summaries import log_covariance, moments
+from hmmgraph.features.summaries import moments
 
-_SIZE, _HOP = 2048, 1536
+_SIZE, _HOP = 2048, 1024
 _FLOOR = 2e-3  # 56 dB below a bin's share of white noise at the clip's level
-_EDGES = np.round(np.array([40, 130, 250, 400, 630, 1000, 1500, 2200, 3100, 4300, 5900, TOP]) * _SIZE / RATE).astype(
-    int
-)
+_EDGES = [round(hertz * _SIZE / RATE) for hertz in (40, 130, 250, 400, 630, 1000, 1500, 2200, 3100, 4300, 5900, TOP)]
 _BINS = np.arange(_EDGES[-1])
 _HERTZ = _BINS * RATE / _SIZE
 _AVERAGE = np.array([np.isin(_BINS, range(low, high)) / (high - low) for low, high in pairwise(_EDGES)], np.float32)
@@ -47,6 +45,12 @@ def _pitch_classes() -> Floats:
     return (np.maximum(1 - np.abs(distances), 0) * weights).astype(np.float32)
 
 
+def _products(first: Floats, second: Floats) -> Floats:
+    """`_AVERAGE @ (first * second)`, without the large array in between."""
+    sums = [np.einsum("bf,bf->f", first[low:high], second[low:high]) / (high - low) for low, high in pairwise(_EDGES)]
+    return np.array(sums)
+
+
 def _contrast(power: Floats, log_power: Floats) -> list[Floats]:
     """How far each band's peak stands above its mean, and how far the band is from flat."""
     means = np.log(_AVERAGE @ power)
@@ -57,11 +61,11 @@ def _contrast(power: Floats, log_power: Floats) -> list[Floats]:
 
 def _stability(spectra: Floats) -> list[Floats]:
     """Mean and deviation, in each band, of the correlation between spectra some frames apart."""
-    means, squares = _AVERAGE @ spectra, _AVERAGE @ (spectra * spectra)
+    means, squares = _AVERAGE @ spectra, _products(spectra, spectra)
     spreads = np.sqrt(np.maximum(squares - means * means, 1e-3 * squares + 1e-5))
     rows = []
-    for lag in (1, 2, 4, 12):
-        covariance = _AVERAGE @ (spectra[:, lag:] * spectra[:, :-lag]) - means[:, lag:] * means[:, :-lag]
+    for lag in (1, 2, 5, 16):
+        covariance = _products(spectra[:, lag:], spectra[:, :-lag]) - means[:, lag:] * means[:, :-lag]
         correlation = covariance / (spreads[:, lag:] * spreads[:, :-lag])
         rows += [correlation.mean(axis=1), correlation.std(axis=1)]
     return rows
@@ -71,10 +75,13 @@ def _glides(peaks: Floats) -> list[Floats]:
     """How partials slide in pitch, as those of voices and bowed strings do: the optical flow along frequency."""
     across = peaks[2:] - peaks[:-2]
     across, along = across[:, 1:] + across[:, :-1], np.diff(peaks[1:-1])
-    average = _AVERAGE[2:, 1:-1]
-    flow = average @ (across * along) / np.sqrt((average @ across**2 + 0.01) * (average @ along**2 + 0.01))
-    persistence = [(flow[:, lag:] * flow[:, :-lag]).mean(axis=1) / ((flow**2).mean(axis=1) + 1e-5) for lag in (1, 2)]
-    return [moments(flow), log_covariance(flow), *persistence]
+    flow = _products(across, along) / np.sqrt((_products(across, across) + 0.01) * (_products(along, along) + 0.01))
+    flow = flow[2:]  # the lowest bands have too few bins
+    energy = (flow**2).mean(axis=1) + 1e-5
+    flow /= np.sqrt(energy)[:, None]
+    together = [(flow[bands:] * flow[:-bands]).mean(axis=1) for bands in (1, 2, 3)]
+    onward = [(flow[:, lag:] * flow[:, :-lag]).mean(axis=1) for lag in (1, 2)]
+    return [np.log(energy), np.log1p(np.square(flow**2).mean(axis=1)), *together, *onward]
 
 
 def _pitch(peaks: Floats) -> list[Floats]:

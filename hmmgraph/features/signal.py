@@ -22,12 +22,13 @@ def at_level(samples: Floats, level: float, *, length: int) -> Floats:
 
 
 @cache
-def _thread_pools() -> ThreadpoolController:
-    # Once it has freed a large block, glibc keeps smaller ones for reuse. That spares each clip thousands of page faults.
+def _prepare() -> ThreadpoolController:
+    """Prepare this process for analysis, once, and return the handle on its BLAS."""
+    # After freeing a large block, glibc keeps smaller ones for reuse: that spares each clip thousands of page faults.
     np.empty(30 << 20, dtype=np.uint8)
     return ThreadpoolController()
 
 
 def one_thread() -> AbstractContextManager[object]:
     """Keep matrix products on the calling thread: they are small, and callers analyse one song on each core."""
-    return _thread_pools().limit(limits=1, user_api="blas")
+    return _prepare().limit(limits=1, user_api="blas")

@@ -21,7 +21,7 @@ WIDE_BLOCKS = {
     "metre": 192,
     "contrast": 110,
     "stability": 88,
-    "glides": 99,
+    "glides": 57,
     "pitch": 54,
     "harmony": 66,
     "note harmony": 66,

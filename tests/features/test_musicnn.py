@@ -1,6 +1,7 @@
 import librosa
 import numpy as np
 import pytest
+import soxr
 from numpy.lib.stride_tricks import sliding_window_view
 
 from hmmgraph.features.layers import BANDS, FRAMES, compile_model, run_model
@@ -69,8 +70,8 @@ def test_the_compiled_model_computes_the_published_network(seed):
 
 def test_the_spectrogram_is_musicnns():
     samples = song(0, seconds=3)
-    resampled = librosa.resample(samples, orig_sr=RATE, target_sr=16_000)
-    mel = librosa.feature.melspectrogram(y=resampled, sr=16_000, n_fft=512, hop_length=256, n_mels=96)
+    spectra = librosa.stft(soxr.resample(samples, RATE, 16_000), n_fft=512, hop_length=256)
+    mel = librosa.filters.mel(sr=16_000, n_fft=512, n_mels=96) @ np.abs(spectra) ** 2
     np.testing.assert_allclose(log_mel(samples), np.log10(10_000 * mel.T + 1), atol=1e-3)
 
 

@@ -1,5 +1,6 @@
 import http.server
 import shutil
+import socket
 import subprocess
 import sys
 import threading
@@ -63,6 +64,15 @@ def test_a_failed_download_names_the_fast_profile(index, content, reason):
         (index / WHEEL).write_bytes(content)
     with pytest.raises(DownloadError, match=f"{reason}.*--profile fast"):
         load_network()
+
+
+def test_an_unreachable_index_is_reported_without_its_password(index, monkeypatch):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("PIP_INDEX_URL", f"http://me:secret@127.0.0.1:{deaf.getsockname()[1]}/")
+        with pytest.raises(DownloadError, match=r"cannot be reached.*--profile fast") as failure:
+            load_network()
+    assert "secret" not in str(failure.value)
 
 
 @pytest.mark.parametrize("name", ["folder", f"folder/{WHEEL}", "unpacked", "unpacked/musicnn"])

@@ -54,11 +54,11 @@ def test_modulation_peaks_at_a_higher_rate_for_a_faster_tremolo():
 
 
 def test_vibrato_shows_as_glides():
-    def flow_deviation(depth):
+    def flow_energy(depth):
         phase = 2 * np.pi * np.cumsum(220 * (1 + depth * tone(3))) / RATE
-        return block(sum(np.sin(n * phase) / n for n in range(1, 36)), "glides")[9:18].mean()
+        return block(sum(np.sin(n * phase) / n for n in range(1, 36)), "glides")[:9].mean()
 
-    assert flow_deviation(0.01) > flow_deviation(0) + 1
+    assert flow_energy(0.01) > flow_energy(0) + 1
 
 
 def test_major_and_minor_are_told_apart_in_any_key():
