@@ -1,1 +1,70 @@
-COMMANDS = ()
+"""`hmmgraph write` and `hmmgraph export`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hmmgraph.cli.common import AsJson, Home, counted, finish, open_collection, pairs, plain, print_json, say
+
+Names = list[str] | None
+
+
+def write(
+    paths: Annotated[
+        list[Path] | None, typer.Argument(metavar="[PATH...]", help="Files and folders. Default: all.")
+    ] = None,
+    fields: Annotated[
+        Names, typer.Option("--field", metavar="FACET=FIELD", help="Keep a facet in the comment or grouping field.")
+    ] = None,
+    replace: Annotated[
+        Names, typer.Option(metavar="FACET", help="Leave only the collection's tags in this facet.")
+    ] = None,
+    automatic: Annotated[bool, typer.Option("--automatic", help="Include automatic tags, marked as such.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", help="Write. Without it, the changes are only shown.")] = False,
+    as_json: AsJson = False,
+    home: Home = None,
+) -> None:
+    """Put validated tags into the audio files."""
+    with open_collection(home) as collection:
+        writes = collection.plan_write(
+            paths or (), automatic=automatic, fields=pairs(fields, "--field"), replace=replace or ()
+        )
+        for file in writes.files:
+            if as_json:
+                print_json({"file": file.path, "changes": [change._asdict() for change in file.changes]})
+                continue
+            print(plain(file.path))
+            for change in file.changes:
+                print(plain(f"  {change.field}: {change.before or '(empty)'} -> {change.after or '(empty)'}"))
+        if yes:
+            writes = collection.write(writes)
+    counts = f"{counted(len(writes.files), 'file')}; {writes.unchanged:,} unchanged, {len(writes.skipped):,} skipped."
+    say(f"Wrote {counts}" if yes else f"Would write {counts}{' Add --yes to write.' if writes.files else ''}")
+    finish(writes.skipped)
+
+
+def export(
+    kind: Annotated[
+        str | None,
+        typer.Option("--format", metavar="csv|jsonl|m3u8", help="m3u8 is a playlist for each tag. Default: csv."),
+    ] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="PATH", help="A file, or a folder for m3u8. Default: standard output."),
+    ] = None,
+    home: Home = None,
+) -> None:
+    """Export the songs and their tags as a table or as playlists."""
+    kind = (kind or ("jsonl" if output and output.suffix.lower() == ".jsonl" else "csv")).lower()
+    with open_collection(home) as collection:
+        if output:
+            count = collection.export(output, kind)
+            say(f"Wrote {counted(count, 'playlist' if kind == 'm3u8' else 'row')} to {output}.")
+        else:
+            sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+            collection.export(sys.stdout, kind)
+
+
+COMMANDS = (write, export)

@@ -1,10 +1,13 @@
 """Analysis on other machines."""
 
+import logging
 from collections.abc import Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager
 
-from hmmgraph.errors import InputError, ServerError
+from hmmgraph.errors import HmmgraphError, InputError, ServerError
+
+logger = logging.getLogger("hmmgraph")
 
 
 @contextmanager
@@ -14,7 +17,7 @@ def cluster(scheduler: str | None) -> Iterator[Executor | None]:
         yield None
         return
     try:
-        from distributed import Client
+        from distributed import Client, KilledWorker
     except ImportError as error:
         raise InputError("--scheduler needs Dask: install hmmgraph with its 'cluster' extra") from error
     try:
@@ -22,4 +25,15 @@ def cluster(scheduler: str | None) -> Iterator[Executor | None]:
     except (OSError, ValueError) as error:
         raise ServerError(f"cannot reach a Dask scheduler at {scheduler}") from error
     with client:
-        yield client.get_executor(pure=False)
+        if not client.nthreads():
+            logger.info("The scheduler has no workers yet; waiting for one.")
+        try:
+            yield client.get_executor(pure=False)
+        except KilledWorker as error:
+            raise ServerError(
+                "Dask's workers keep dying; what is analysed is kept, so run the command again"
+            ) from error
+        except Exception as error:
+            if client.status == "running" or isinstance(error, HmmgraphError):
+                raise
+            raise ServerError(f"lost the Dask scheduler at {scheduler}; run the command again") from error

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
+from contextlib import suppress
 from typing import Any
 
 from hmmgraph.collection.analysis import Job, analyse_all
@@ -40,6 +41,8 @@ class Rebuilding(CollectionBase):
         chosen = held.changed(settings or {}) if held and not profile else profile_named(profile or "default", settings)
         descriptors = self._descriptors(chosen)
         analysed = self._describe(descriptors, executor=executor, progress=progress)
+        with suppress(CollectionError):  # undo may bring a removed song back, but its file need not exist
+            self._describe(descriptors, value(self._database, "removed_keys"), executor=executor)
         names = [descriptor.stored_as for descriptor in descriptors]
         with self._writing() as writer:
             if undescribed(writer.transaction, writer.live_keys(), names):

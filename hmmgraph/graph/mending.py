@@ -7,11 +7,9 @@ from hmmgraph.graph.files import Staged, StoredFile, read_files, read_staged, sa
 from hmmgraph.graph.inspection import Survey, described_batches, survey_files, survey_recordings
 from hmmgraph.graph.points import batches
 from hmmgraph.graph.recordings import read_songs, save_recordings
-from hmmgraph.graph.writer import Writer
+from hmmgraph.graph.writer import ONE_TRANSACTION, Writer
 from hmmgraph.model.entry import BY_PERSON, Claim, Entry, key_of
 from hmmgraph.vocabulary import split_tag
-
-_ONE_TRANSACTION = 4000
 
 
 def mend(writer: Writer) -> None:
@@ -40,7 +38,7 @@ def redraw(writer: Writer, survey: Survey, keys: Sequence[int]) -> None:
         save_recordings(transaction, [survey.entries[key] for key in part], songs)
         tags = {tag for song in songs for tag in (*song.sources, *song.labels.rejected)}
         transaction.run("mend_tags", rows=[[tag, *split_tag(tag)] for tag in tags])
-        if len(keys) > _ONE_TRANSACTION:
+        if len(keys) > ONE_TRANSACTION:
             writer.commit()
     transaction.run("drop_unused_tags")
     files = survey_files(transaction, survey.entries)
@@ -70,5 +68,5 @@ def _salvaged(runner: Runner, keys: Sequence[int]) -> Mapping[int, Entry]:
             said = frozenset(tag for tag in song.tags if song.sources[tag] != "file" or not claims[key])
             names = Claim(title=song.title or "", artist=song.artist or "", album=song.album or "")
             person, removed = Claim(said, song.automatic, song.rejected), BY_PERSON if song.kind == "removed" else ""
-            entries[key] = Entry(song.id, song.duration or 0.0, claims[key] | {"earlier": names}, person, removed)
+            entries[key] = Entry(song.id, song.duration or 0.0, claims[key] | {"derived": names}, person, removed)
     return entries

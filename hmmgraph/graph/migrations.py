@@ -51,7 +51,8 @@ def _missing(database: Database, migrations: list[Migration]) -> list[Migration]
     [survey] = database.run("survey")
     if survey["foreign"] or (survey["uneven"] and value(database, "foreign_songs")):
         raise CollectionError(
-            "this database has Song or Tag nodes that hmmgraph did not make; name another with NEO4J_DATABASE"
+            "this database has Song or Tag nodes that hmmgraph did not make;"
+            " use another database, or delete them in Neo4j Browser"
         )
     applied, known = dict(survey["applied"]), {migration.version: migration for migration in migrations}
     for version, checksum in applied.items():

@@ -40,10 +40,13 @@ def read_state(runner: Runner) -> State:
         raise CollectionError("the collection's HgCollection node has been deleted; restore a backup")
     if rows[0].pop("restoring"):
         raise CollectionError("a restore has not finished; if it was interrupted, run 'hmmgraph restore' again")
-    stored = json.loads(rows[0].pop("state"))
+    return state_from_json(json.loads(rows[0].pop("state")) | rows[0])
+
+
+def state_from_json(stored: dict[str, Any]) -> State:
     if settings := stored.pop("profile", None):
         stored["profile"] = Profile(**settings | {"descriptors": tuple(settings["descriptors"])})
-    return State(**rows[0], **stored)
+    return State(**stored)
 
 
 def save_state(runner: Runner, state: State) -> None:

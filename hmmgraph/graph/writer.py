@@ -33,7 +33,7 @@ from hmmgraph.model.sums import FacetSums, add_songs, facets_touched
 
 logger = logging.getLogger("hmmgraph")
 
-_ONE_TRANSACTION = 4000  # recordings that are rebuilt, or ingested, in one transaction
+ONE_TRANSACTION = 4000  # recordings that are rebuilt, or ingested, in one transaction
 _ABSENT = Resolved("removed", "", "", "", Labels(), {})
 
 
@@ -87,7 +87,7 @@ class Writer:
             self.update(renames=renames)
         arrivals = sum(entry.key not in old for entry in entries)
         refit = self.state.building or (arrivals > 0 and self._outgrown(arrivals, ingesting))
-        in_steps = (ingesting or refit) and len(entries) > _ONE_TRANSACTION
+        in_steps = (ingesting or refit) and len(entries) > ONE_TRANSACTION
         if refit:
             self.update(building=True)
         for part in batches(entries):
@@ -111,7 +111,7 @@ class Writer:
         [live] = run("live_keys")
         songs = np.sort(np.array(live["songs"], np.int64))
         everything = np.union1d(songs, np.array(live["candidates"], np.int64))
-        in_steps = self.state.indexed or len(everything) > _ONE_TRANSACTION
+        in_steps = self.state.indexed or len(everything) > ONE_TRANSACTION
         indexed = not profile.gaussian and len(everything) > INDEX_SONGS
         self.update(building=True, calibrated=False, songs=len(songs), candidates=len(everything) - len(songs))
         if in_steps:
