@@ -49,7 +49,7 @@ class ClipTagging(Lookup):
         skipped: dict[Path, str] | None = None,
     ) -> Iterator[Tagging]:
         """`tag` for files and folders, in the order given. Unusable files go into `skipped`, if given, or raise."""
-        files = [file for path in as_paths(paths) for file in _files(path)]
+        files = [file for path in as_paths(paths) for file in audio_at(path)]
         descriptors = self._query_descriptors()
         request = Request(top, facet, explain, settings or {})
         results = analyse_all([Job(file, descriptors) for file in dict.fromkeys(files)])
@@ -60,7 +60,7 @@ class ClipTagging(Lookup):
                 ready[analysis.path] = analysis
             analysis = ready.pop(file)
             if not analysis.failure:
-                yield self._read(partial(_tag_analysis, analysis, request))
+                yield self._read(partial(tag_analysis, analysis, request))
             elif skipped is None:
                 refuse_skipped({file: analysis.failure})
             else:
@@ -82,7 +82,7 @@ class ClipTagging(Lookup):
         return self._current_descriptors(self._read(Snapshot.refuse_empty))
 
 
-def _files(path: Path) -> list[Path]:
+def audio_at(path: Path) -> list[Path]:
     """The audio at a path, named as the caller named it."""
     found = find_audio([path])
     if not path.is_dir():
@@ -93,7 +93,7 @@ def _files(path: Path) -> list[Path]:
     return [path / file.path.relative_to(real) if file.path.is_relative_to(real) else file.path for file in found]
 
 
-def _tag_analysis(analysis: Analysis, request: Request, snapshot: Snapshot) -> Tagging:
+def tag_analysis(analysis: Analysis, request: Request, snapshot: Snapshot) -> Tagging:
     key = key_of(analysis.id)
     query = make_query(snapshot, analysis.id, analysis.vectors, read_songs(snapshot.database, [key]).get(key))
     return replace(propose(snapshot, query, request), file=analysis.path)
