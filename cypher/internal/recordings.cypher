@@ -85,7 +85,7 @@ WITH a ORDER BY a.key LIMIT $count
 RETURN collect(a.key) AS keys
 
 // name: first_songs
-MATCH (a:HgAnalysis) WHERE a.key >= 0 AND a:HgVoter
+MATCH (a:HgAnalysis) WHERE a.key >= 0 AND a:HgVoter AND ($facet IS NULL OR $facet IN a.facets)
 WITH a ORDER BY a.key LIMIT $count
 RETURN collect(a.key) AS keys
 

@@ -12,9 +12,8 @@ from hmmgraph.arrays import Floats, Ints
 from hmmgraph.collection.base import AnyPath, Snapshot
 from hmmgraph.collection.rebuild import Rebuilding
 from hmmgraph.collection.results import Tagging, ranked
-from hmmgraph.collection.sample import corpus_of
+from hmmgraph.collection.sample import corpus_of, first_songs
 from hmmgraph.errors import CollectionError, InputError
-from hmmgraph.graph.database import value
 from hmmgraph.graph.points import read_descriptors
 from hmmgraph.graph.recordings import Song, read_songs
 from hmmgraph.model import metrics
@@ -114,7 +113,7 @@ class Evaluating(Rebuilding):
         """The validated songs, split and ready to be scored."""
 
         def read(snapshot: Snapshot) -> list[Song]:
-            keys = value(self._database, "first_songs", count=snapshot.refuse_empty().songs)
+            keys = first_songs(snapshot, snapshot.refuse_empty().songs)
             return list(read_songs(self._database, keys).values())
 
         return _experiment(self._read(read), protocol or Protocol())

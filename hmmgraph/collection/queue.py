@@ -9,6 +9,7 @@ from hmmgraph.collection import decisions
 from hmmgraph.collection.base import CollectionBase, Snapshot
 from hmmgraph.collection.proposals import Request, propose, stored_queries
 from hmmgraph.collection.results import Proposal
+from hmmgraph.collection.sample import first_songs
 from hmmgraph.errors import CollectionError, InputError
 from hmmgraph.graph.database import value
 from hmmgraph.graph.points import read_points
@@ -18,6 +19,7 @@ from hmmgraph.model.teaching import teaching_order
 from hmmgraph.vocabulary import facet_of, fold
 
 _CONSIDERED = 1000  # waiting songs among which the next ones are chosen
+_COMPARED = 3000  # tagged songs that they are compared with
 
 
 @dataclass(frozen=True)
@@ -52,12 +54,12 @@ class Queueing(CollectionBase):
 
         def work(snapshot: Snapshot) -> list[Song]:
             keys = _waiting(snapshot, name, max(_CONSIDERED, count) + len(skip))
-            placed = read_points(
-                self._database, snapshot.space, np.setdiff1d(keys, [key_of(one) for one in skip]).astype(int)
+            wanted = np.setdiff1d(np.array(keys, np.int64), np.array([key_of(one) for one in skip], np.int64))
+            placed = read_points(self._database, snapshot.space, wanted)
+            tagged = read_points(
+                self._database, snapshot.space, np.array(first_songs(snapshot, _COMPARED, name), np.int64)
             )
-            order = teaching_order(
-                snapshot.space.vectors(placed.points), snapshot.sums, name, snapshot.profile.ridge, count
-            )
+            order = teaching_order(snapshot.space.vectors(placed.points), snapshot.space.vectors(tagged.points), count)
             return list(read_songs(self._database, placed.keys[order]).values())
 
         return self._read(work)

@@ -6,9 +6,10 @@ from contextlib import suppress
 from typing import Any
 
 from hmmgraph.collection.analysis import Job, analyse_all
-from hmmgraph.collection.base import CollectionBase, Snapshot
+from hmmgraph.collection.base import Snapshot
 from hmmgraph.collection.descriptors import Descriptor
 from hmmgraph.collection.intake import Intake, sound_batches
+from hmmgraph.collection.lookup import Lookup
 from hmmgraph.collection.sample import calibration_sample
 from hmmgraph.errors import CollectionError
 from hmmgraph.graph.database import value
@@ -22,7 +23,7 @@ from hmmgraph.model.profile import profile_named
 from hmmgraph.model.rehearsal import rehearse
 
 
-class Rebuilding(CollectionBase):
+class Rebuilding(Lookup):
     def rebuild(
         self,
         profile: str | None = None,

@@ -12,7 +12,7 @@ from hmmgraph.collection import decisions
 from hmmgraph.collection.base import Snapshot
 from hmmgraph.collection.ingest import Ingesting
 from hmmgraph.collection.intake import read_and_stage, refuse_skipped, tag_fields, with_file
-from hmmgraph.collection.lookup import Lookup, SongReference
+from hmmgraph.collection.lookup import SongReference
 from hmmgraph.collection.proposals import Request, make_query, propose
 from hmmgraph.errors import InputError
 from hmmgraph.graph.files import Staged, read_files, read_staged
@@ -32,7 +32,7 @@ class Accepted:
     rejected: list[str]
 
 
-class Reviewing(Ingesting, Lookup):
+class Reviewing(Ingesting):
     def accept(
         self,
         song: "SongReference | None" = None,
