@@ -1,0 +1,63 @@
+"""Running the page's server on loopback, until it is told to stop."""
+
+import os
+import signal
+import socket
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import uvicorn
+
+from hmmgraph.collection import Collection
+from hmmgraph.errors import InputError
+from hmmgraph.web.app import make_app
+from hmmgraph.web.guard import HOST, Access
+
+
+class PageServer:
+    """Listens from the moment it is made, so its address can be opened before `run`. Port 0 is any free port."""
+
+    def __init__(self, collection: Collection, *, facet: str | None = None, port: int = 0) -> None:
+        try:
+            self._socket = socket.create_server((HOST, port))
+        except OSError as error:
+            reason = os.strerror(error.errno or 0).lower()
+            raise InputError(f"cannot listen on port {port}: {reason}; leave out --port to take a free one") from error
+        self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self.access = Access(self._socket.getsockname()[1])
+        self._collection = collection
+        self._scratch = TemporaryDirectory(prefix="hmmgraph-ui-", ignore_cleanup_errors=True)
+        config = uvicorn.Config(
+            make_app(collection, self.access, Path(self._scratch.name), facet),
+            lifespan="off",
+            ws="none",
+            proxy_headers=False,
+            log_config=None,
+            access_log=False,  # it would hold the token
+            timeout_graceful_shutdown=5,
+        )
+        self._server = uvicorn.Server(config)
+
+    def run(self) -> None:
+        """Serve until `stop` or, in the main thread, a signal. Then fit the probabilities to what was decided."""
+        with self._socket, self._scratch, self._stopped_by_signals():
+            self._server.run([self._socket])
+        self._collection.calibrate()
+
+    def stop(self) -> None:
+        self._server.should_exit = True
+
+    @contextmanager
+    def _stopped_by_signals(self) -> Iterator[None]:
+        """Uvicorn raises a signal again once it has stopped, which would end the process before it has tidied up."""
+        in_main = threading.current_thread() is threading.main_thread()
+        numbers = [n for n in signal.Signals if in_main and n.name in ("SIGINT", "SIGTERM", "SIGHUP")]
+        before = {number: signal.signal(number, lambda *_: self.stop()) for number in numbers}
+        try:
+            yield
+        finally:
+            for number, handler in before.items():
+                signal.signal(number, handler)

@@ -1,0 +1,49 @@
+// Building elements. Strings only ever become text nodes or attribute values.
+
+export const $ = (id) => document.getElementById(id);
+
+function build(element, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (typeof value === "function") element.addEventListener(name, value);
+    else if (value != null) element.setAttribute(name, value);
+  }
+  return fill(element, children);
+}
+
+/** An element. An attribute whose value is a function is an event listener. */
+export const h = (tag, attributes = {}, ...children) => build(document.createElement(tag), attributes, children);
+
+export const svg = (tag, attributes = {}, ...children) =>
+  build(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+
+/** Replace an element's children. Lists are flattened, and whatever is falsy is left out. */
+export function fill(element, ...children) {
+  element.replaceChildren(...children.flat(Infinity).filter(Boolean));
+  return element;
+}
+
+const ICONS = {
+  play: "M5 3.2v9.6L13 8z",
+  pause: "M4.5 3.5h2v9h-2zM9.5 3.5h2v9h-2z",
+  yes: "m3 8.5 3.4 3.3L13 4.5",
+  no: "m4.5 4.5 7 7m0-7-7 7",
+};
+
+export const icon = (name) =>
+  svg("svg", { class: `icon icon-${name}`, viewBox: "0 0 16 16", "aria-hidden": true }, svg("path", { d: ICONS[name] }));
+
+export const percent = (share) => (share < 0.005 ? "<1%" : share >= 0.995 ? ">99%" : `${Math.round(share * 100)}%`);
+
+export const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+
+export function clock(seconds) {
+  const whole = Math.floor(seconds);
+  const two = (number) => String(number % 60).padStart(2, "0");
+  const minutes = Math.floor(whole / 60);
+  return `${minutes < 60 ? minutes : `${Math.floor(minutes / 60)}:${two(minutes)}`}:${two(whole)}`;
+}
+
+export const songName = (song, below = song.artist) => [
+  h("strong", { title: song.title }, song.title),
+  below && h("span", { class: "muted" }, below),
+];

@@ -1,0 +1,102 @@
+// The songs behind the selected tag, as a list and as a picture of the decoded paths.
+
+import { $, counted, fill, h, percent, songName, svg } from "./dom.js";
+import { audition, playButton } from "./player.js";
+import { nameOf } from "./tags.js";
+
+const [WIDTH, HEIGHT, MARGIN] = [360, 236, 20];
+const CENTRE = { x: WIDTH / 2, y: HEIGHT / 2 };
+
+/** A place for each song on the paths: a ring further out for each step, and beside the song that led to it. */
+function layOut(paths) {
+  const root = { children: [], depth: 0 };
+  const nodes = new Map();
+  for (const path of paths) {
+    path.reduce((parent, id) => {
+      if (!nodes.has(id)) {
+        nodes.set(id, { children: [], depth: parent.depth + 1 });
+        parent.children.push(nodes.get(id));
+      }
+      return nodes.get(id);
+    }, root);
+  }
+  const all = [...nodes.values()];
+  const leaves = all.filter((node) => !node.children.length).length;
+  const rings = Math.max(1, ...all.map((node) => node.depth));
+  const reach = (depth) => (rings === 1 ? 0.9 : 0.56 + (0.44 * (depth - 1)) / (rings - 1));
+  let placed = 0;
+  const place = (node) => {
+    const turns = node.children.map(place);
+    const turn = turns.length ? (turns[0] + turns.at(-1)) / 2 : (placed++ + 0.5) / leaves;
+    node.x = CENTRE.x + (CENTRE.x - MARGIN) * reach(node.depth) * Math.sin(2 * Math.PI * turn);
+    node.y = CENTRE.y - (CENTRE.y - MARGIN) * reach(node.depth) * Math.cos(2 * Math.PI * turn);
+    return turn;
+  };
+  root.children.forEach(place);
+  return { nodes, radii: Array.from({ length: rings }, (_, ring) => reach(ring + 1)) };
+}
+
+function picture(sheet, chip) {
+  const paths = sheet.chips.flatMap(({ voters }) => voters.map(({ path }) => path));
+  // In the order of ids, so that a tag's songs spread around the ring instead of crowding one side.
+  const { nodes, radii } = layOut(paths.toSorted((a, b) => a.length - b.length || a.join().localeCompare(b.join())));
+  const line = (path, name) => {
+    const points = [CENTRE, ...path.map((id) => nodes.get(id))].map(({ x, y }) => `${x},${y}`);
+    return svg("polyline", { class: name, points: points.join(" ") });
+  };
+  const dot = (id, name, r, label) => {
+    const [{ x, y }, song] = [nodes.get(id), sheet.songs[id]];
+    const title = svg("title", {}, [song.title, song.artist, song.tags.join(", ")].filter(Boolean).join("\n"));
+    const attributes = { class: name, transform: `translate(${x} ${y})`, click: () => audition(song) };
+    return svg("g", attributes, title, svg("circle", { r }), label && svg("text", {}, label));
+  };
+  const largest = chip.voters[0].share;
+  return svg(
+    "svg",
+    { class: "graph", viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": "Paths from this song to its voters" },
+    radii.map((r) => svg("ellipse", { cx: CENTRE.x, cy: CENTRE.y, rx: r * (CENTRE.x - MARGIN), ry: r * (CENTRE.y - MARGIN) })),
+    paths.map((path) => line(path, "faint")),
+    chip.voters.map(({ path }) => line(path, "strong")),
+    [...nodes.keys()].map((id) => dot(id, sheet.songs[id].tags.includes(chip.tag) ? "bearer" : "other", 4.5)),
+    chip.voters.map(({ path, share }, at) => dot(path.at(-1), "voter", 7 + 5 * Math.sqrt(share / largest), `${at + 1}`)).reverse(),
+    svg("g", { class: "query", transform: `translate(${CENTRE.x} ${CENTRE.y})` },
+      svg("rect", { x: -33, y: -11, width: 66, height: 22, rx: 11 }),
+      svg("text", {}, "this song"),
+    ),
+  );
+}
+
+function voterRow(sheet, { path, share }, at) {
+  const songs = path.map((id) => sheet.songs[id]);
+  const song = songs.at(-1);
+  const via = songs.length > 1 && `via ${songs.slice(0, -1).map(({ title }) => title).join(", ")}`;
+  return h(
+    "li",
+    {},
+    h("span", { class: "rank muted" }, `${at + 1}`),
+    playButton(song),
+    h("div", { class: "name" }, songName(song, [song.artist, via].filter(Boolean).join(" · "))),
+    h("span", { class: "figure muted" }, percent(share)),
+  );
+}
+
+function reason(sheet, chip) {
+  if (!chip) return "Select a proposal to hear the songs that voted for it.";
+  if (chip.general) return "A general tag from the pretrained model. None of your songs has a tag in this facet yet.";
+  if (chip.score === undefined) return sheet.stored(chip.tag) ? "This was decided earlier." : "You added this tag.";
+  if (!chip.backers) return "No nearby song has this tag. Its score comes from how common it is.";
+  return `${counted(chip.backers, "song")} nearby gave it ${percent(chip.vote)} of the vote.`;
+}
+
+export function drawWhy(sheet) {
+  const chip = sheet.shown.find(({ tag }) => tag === sheet.selected);
+  fill(
+    $("why"),
+    h("h2", {}, chip ? ["Why ", h("em", {}, nameOf(chip.tag))] : "The songs behind a tag"),
+    h("p", { class: "muted" }, reason(sheet, chip)),
+    chip?.backers && [
+      picture(sheet, chip),
+      h("ol", { class: "songs" }, chip.voters.map((voter, at) => voterRow(sheet, voter, at))),
+    ],
+  );
+}
