@@ -24,19 +24,25 @@ from hmmgraph.features.spectrum import RATE
 from hmmgraph.weights import load_network
 
 PEER = """
-import sys, numpy, tensorflow
-from musicnn.extractor import extractor
+import sys, numpy
+from musicnn import extractor, models
 
 # The extractor scales half-precision floats by 10,000. NumPy 1 widened the product; in NumPy 2 it overflows.
 class Widened:
     float16 = numpy.float32
     def __getattr__(self, name):
         return getattr(numpy, name)
-sys.modules["musicnn.extractor"].np = Widened()
+extractor.np = Widened()
 
-for path in sys.argv[1:]:
-    for model in ("msd", "mtt"):
-        numpy.save(f"{path}.{model}", extractor(path, model.upper() + "_musicnn")[2]["penultimate"])
+tf = extractor.tf.compat.v1
+for name in ("msd", "mtt"):
+    tf.reset_default_graph()
+    model, patches = name.upper() + "_musicnn", tf.placeholder(tf.float32, [None, 187, 96])
+    penultimate = models.define_model(patches, False, model, 50)[-1]
+    with tf.Session() as session:
+        tf.train.Saver().restore(session, f"{models.__file__.removesuffix('models.py')}{model}/")
+        for path in sys.argv[1:]:
+            numpy.save(f"{path}.{name}", session.run(penultimate, {patches: extractor.batch_data(path, 187, 187)[0]}))
 """
 
 

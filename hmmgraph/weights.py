@@ -117,7 +117,7 @@ def _download(wheel: Path) -> Path:
     index = os.environ.get("PIP_INDEX_URL") or os.environ.get("UV_DEFAULT_INDEX")
     try:
         packages = list(PackageFinder(index_urls=[index] if index else []).find_matches(RELEASE))
-    except (httpx2.HTTPError, httpx2.InvalidURL) as error:
+    except (httpx2.HTTPError, httpx2.InvalidURL, ValueError) as error:
         # The text of a network error may quote the address, and with it a mirror's password.
         raise DownloadError(f"the package index cannot be reached ({type(error).__name__})") from None
     for package in packages:

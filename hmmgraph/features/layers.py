@@ -1,6 +1,6 @@
 """musicnn's network (Pons and Serra, 2019) as matrix products.
 
-`compile_model` rewrites a checkpoint into the arrays that `run_model` multiplies. It removes about 90% of the work:
+`compile_model` rewrites a checkpoint into the arrays that `run_model` multiplies. It removes most of the work:
 
 - Training drove most front-end filters to zero. Their constant outputs become one channel of ones.
 - The wide timbral filters are applied through a Fourier transform along frequency.

@@ -49,8 +49,8 @@ def test_an_mp3_copy_is_far_nearer_than_any_other_song(library, tmp_path):
 
 def test_modulation_peaks_at_a_higher_rate_for_a_faster_tremolo():
     noise = np.random.default_rng(0).normal(size=4 * RATE)
-    peaks = [block(noise * (1.2 + tone(rate)), "modulation").reshape(-1, 11).mean(axis=0).argmax() for rate in (2, 8)]
-    assert peaks == [3, 7]
+    spectra = [block(noise * (1.2 + tone(rate)), "modulation")[:220].reshape(20, 11).mean(axis=0) for rate in (2, 9)]
+    assert [spectrum.argmax() for spectrum in spectra] == [4, 8]
 
 
 def test_vibrato_shows_as_glides():
