@@ -7,6 +7,7 @@ import time
 from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -119,17 +120,27 @@ def _on_all_cores(jobs: Sequence[Job]) -> Iterator[Analysis]:
     while waiting or suspects:
         alone = bool(suspects)
         running: dict[Future[Analysis], Job] = {}
-        workers = 1 if alone else min(cores, len(waiting))
-        pool = loky.ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(os.getpid(),), env=_ONE_THREAD)
         try:
-            yield from _drain(pool, suspects if alone else waiting, running, 1 if alone else 16 * cores)
+            with worker_pool(1 if alone else len(waiting)) as pool:
+                yield from _drain(pool, suspects if alone else waiting, running, 1 if alone else 16 * cores)
         except BrokenExecutor:
             if alone:
                 yield from (Analysis(job.path, failure="reading it crashed a worker") for job in running.values())
             else:
                 suspects.extend(running.values())
-        finally:
-            pool.shutdown(kill_workers=True)
+
+
+@contextmanager
+def worker_pool(tasks: int) -> Iterator[Executor]:
+    """A single-threaded process for each core, or for each task if they are fewer. They end with the block."""
+    import loky
+
+    workers = min(loky.cpu_count(), tasks)
+    pool = loky.ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(os.getpid(),), env=_ONE_THREAD)
+    try:
+        yield pool
+    finally:
+        pool.shutdown(kill_workers=True)
 
 
 def _start_worker(parent: int) -> None:

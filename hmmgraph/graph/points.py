@@ -81,13 +81,18 @@ def _searchable(vectors: Floats) -> list[list[float]]:
 
 def read_descriptors(runner: Runner, keys: Ints, names: Sequence[str]) -> list[Floats]:
     """For each stored name, a matrix with a row for each key."""
+    return [np.array(vectors) for vectors in read_vectors(runner, keys, names)]
+
+
+def read_vectors(runner: Runner, keys: Ints, names: Sequence[str]) -> list[list[Floats]]:
+    """For each stored name, a vector for each key. They may differ in length."""
     found = {}
     for part in batches(keys):
         found.update(value(runner, "descriptors", keys=part.tolist(), names=list(names)))
     rows = [found.get(key, [None]) for key in keys.tolist()]
     if any(None in row for row in rows):
         raise CollectionError("some songs lack descriptors; run 'hmmgraph rebuild'")
-    return [np.array([np.frombuffer(row[at], "<f4") for row in rows]) for at in range(len(names))]
+    return [[np.frombuffer(row[at], "<f4") for row in rows] for at in range(len(names))]
 
 
 def save_descriptors(runner: Runner, descriptors: Mapping[int, Mapping[str, Floats]]) -> None:

@@ -17,7 +17,7 @@ _WORD = re.compile(r"(NOT-)?(Genre-Best|[A-Za-z]+)_?-[-_]*(.+)")
 
 
 def read_cal500(source: Path) -> Iterator[Entry]:
-    tags = [_tag(word) for word in _lines(source.with_name("vocab.txt"))]
+    tags = [cal500_tag(word) for word in _lines(source.with_name("vocab.txt"))]
     names = _lines(source.with_name("songNames.txt"))
     rows = list(read_rows(read_text(source).split("\n"), ","))
     if len(rows) != len(names):
@@ -33,7 +33,7 @@ def _lines(path: Path) -> list[str]:
     return [line.strip() for line in read_text(path).split("\n") if line.strip()]
 
 
-def _tag(word: str) -> str:
+def cal500_tag(word: str) -> str:
     """'NOT-Emotion-Sad' is 'emotion:not sad', and 'Instrument_-_Drum_Set' is 'instrument:drum set'."""
     if match := _WORD.fullmatch(word):
         return make_tag(match[2], ("not " if match[1] else "") + match[3].replace("_", " "))
