@@ -67,7 +67,7 @@ def test_the_queue_is_per_facet(stocked):
 def test_a_folder_or_an_album_is_one_decision(stocked, tmp_path):
     for seed in (50, 51):
         write_wav(tmp_path / f"new-{seed}.wav", synthesise("metal", seed, seconds=4))
-    (tmp_path / "t.csv").write_text("file,album\nnew-50.wav,Loud\nnew-51.wav,Loud\n")
+    (tmp_path / "t.csv").write_text("file,album,tags\nnew-50.wav,Loud,\nnew-51.wav,Loud,\n")
     accepted = stocked.accept(tmp_path)
     assert [one.song.tags for one in accepted] == [{"genre:metal", "mood:energetic"}] * 2
     stocked.undo()

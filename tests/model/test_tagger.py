@@ -1,5 +1,7 @@
 """The tagger on clustered random vectors, with no audio and no database."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 
@@ -56,7 +58,7 @@ def test_shares_add_up_to_the_vote_and_paths_follow_edges():
         for _, path in backers:
             longest = max(longest, len(path))
             assert tag in labels[path[-1]].tags
-            assert all(b in tagger.source.stars(np.array([a]))[0] for a, b in zip(path, path[1:], strict=False))
+            assert all(b in tagger.source.stars(np.array([a]))[0] for a, b in pairwise(path))
     assert longest > 1
 
 

@@ -1,0 +1,162 @@
+"""Accuracy beside the peers on five artist-disjoint folds: `python -m benchmarks.accuracy [TABLE...]`.
+
+Tables: headline, ablation, curve, partial, robustness (default: all), and `commands`, which runs the real
+`ingest` and `tag --all --json` fold by fold and writes predictions-SET.jsonl for any scorer.
+"""
+
+import json
+import subprocess
+import sys
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.common import SETS, environment_for, ingested, own_server, print_markdown, set_files, set_folder
+from benchmarks.methods import (
+    Scorer,
+    everyone_votes,
+    load,
+    musicnn,
+    neighbours,
+    ours,
+    peer_neighbours,
+    ridge,
+    scored,
+    walk,
+)
+from hmmgraph.collection.evaluation import evaluate_profile
+from hmmgraph.model import metrics
+from hmmgraph.model.entry import Labels
+from hmmgraph.model.profile import PROFILES, Profile
+from hmmgraph.model.space import fit_space
+from hmmgraph.model.validation import splits
+
+
+def headline() -> None:
+    rows: dict[str, list[str]] = {}
+    for data in map(load, SETS):
+        scores = {"popularity": data.experiment.popularity()}
+        scores |= {f"{peer}, 30 neighbours": data.validate(peer_neighbours(data, peer)) for peer in ("musly", "bliss")}
+        scores["musicnn + logistic regression"] = data.validate(musicnn(data))
+        for name in ("thesis", "fast", "default"):
+            scores[f"hmmgraph `{name}`"] = evaluate_profile(
+                PROFILES[name], data.experiment, data.descriptors[name]
+            ).scores
+        for name, matrix in scores.items():
+            error = data.figures(matrix, ("ece",)) if "hmmgraph" in name else ""
+            rows.setdefault(name, []).extend([data.figures(matrix, ("map", "p1", "auc")), error])
+    header = [part for name in SETS for part in (f"{name}: MAP / P@1 / AUC", "ECE")]
+    print_markdown(["system", *header], ([name, *cells] for name, cells in rows.items()))
+
+
+def ablation() -> None:
+    default = PROFILES["default"]
+    variants: dict[str, tuple[Profile, Scorer]] = {
+        "the walk": (default, walk),
+        "one pass, so no damping between passes": (default.changed({"passes": 1}), walk),
+        "the query's own star only": (default.changed({"length": 2}), walk),
+        "only the best path votes": (default.changed({"voters": "best", "passes": 9}), walk),
+        "timbre as the observation": (default.changed({"observations": "timbre"}), walk),
+        "no graph: all songs vote by observation": (default, everyone_votes),
+        "no graph: ridge alone": (default, ridge),
+        "no graph: 30 plain neighbours": (default, neighbours),
+    }
+    rows = ([name, *(d.figures(d.validate(ours(d, *how))) for d in map(load, SETS))] for name, how in variants.items())
+    print_markdown(["variant", *(f"{name}: MAP / AUC" for name in SETS)], rows)
+
+
+def curve() -> None:
+    rows = []
+    for songs in (25, 50, 100, 200):
+        row: list[object] = [songs]
+        for data in map(load, SETS):
+            for method in (ours(data, PROFILES["default"]), musicnn(data)):
+                runs = [
+                    data.experiment.answers.measures(data.validate(method, songs=songs, seed=seed)) for seed in (0, 1)
+                ]
+                row.append(
+                    " / ".join(f"{np.mean([run[key] for run in runs]):.3f}".lstrip("0") for key in ("map", "auc"))
+                )
+        rows.append(row)
+    print_markdown(["tagged songs", *(f"{name}: {who}" for name in SETS for who in ("`default`", "musicnn"))], rows)
+
+
+def partial() -> None:
+    """Mood MAP from 50 songs with moods: alone, among the rest with only genres, and among 3,000 more of those."""
+    data, profile, random = load("moods"), PROFILES["default"], np.random.default_rng(0)
+    corpus, descriptors = data.experiment.corpus, data.descriptors["default"]
+    moods = [tag.startswith("mood:") for tag in data.experiment.answers.tags]
+    genres = [Labels(frozenset(song.by_facet.get("genre", ["genre:none"]))) for song in corpus.labels]
+    scores = np.zeros((3, *data.truth.shape))
+    for train, test in splits(data.experiment.folds):
+        train = random.permutation(train)
+        copies = random.choice(train[50:], 3000)
+        for case, rows in enumerate((train[:50], train, np.r_[train, copies])):
+            numbers = [matrix[rows] for matrix in descriptors]
+            for matrix, real in zip(numbers, descriptors, strict=True):
+                matrix[len(train) :] += 0.5 * real.std(axis=0) * random.normal(size=matrix[len(train) :].shape)
+            labels = [corpus.labels[row] if at < 50 else genres[row] for at, row in enumerate(rows)]
+            space = fit_space(profile, numbers)
+            tagger = replace(corpus.take(rows), labels=labels).tagger(profile, space, space.embed(numbers))
+            scores[case, test] = scored(data, tagger, space.embed([matrix[test] for matrix in descriptors]))
+    maps = [metrics.ranking_measures(data.truth[:, moods], one[:, moods])["map"] for one in scores]
+    print_markdown(["", "alone", "among the other songs", "among 3,000 perturbed copies too"], [["mood MAP", *maps]])
+
+
+CHANGES = {
+    "WAV": ("wav", []),
+    "128 kbps MP3": ("mp3", ["-ar", "44100", "-b:a", "128k"]),
+    "48 kHz": ("wav", ["-ar", "48000"]),
+    "12 dB quieter": ("wav", ["-af", "volume=-12dB"]),
+    "after 5 s of silence": ("wav", ["-af", "adelay=5000:all=1"]),
+}
+
+
+def robustness() -> None:
+    """How many of a clip's top 5 tags survive each change, for 30 clips from outside the collection. Needs ffmpeg."""
+    clips, kept = set_files("emotions")[::6][:30], []
+    with ingested("moods") as collection, tempfile.TemporaryDirectory() as folder:
+
+        def top_fives(files: list[Path]) -> list[set[str]]:
+            return [{proposal.tag for proposal in one.tags} for one in collection.tag_files(files, top=5)]
+
+        originals = top_fives(clips)
+        for suffix, options in CHANGES.values():
+            copies = [Path(folder, f"{clip.stem}.{suffix}") for clip in clips]
+            for clip, copy in zip(clips, copies, strict=True):
+                subprocess.run(["ffmpeg", "-v", "error", "-y", "-i", clip, *options, copy], check=True)
+            kept.append(f"{np.mean([len(a & b) for a, b in zip(originals, top_fives(copies), strict=True)]):.1f}")
+    print_markdown(["", *CHANGES], [["of the top 5 tags, kept", *kept]])
+
+
+def commands() -> None:
+    rows = []
+    with own_server() as address:
+
+        def run(*arguments: object) -> str:
+            command = [sys.executable, "-m", "hmmgraph", *map(str, arguments)]
+            return subprocess.run(
+                command, env=environment_for(address), check=True, capture_output=True, text=True
+            ).stdout
+
+        for data in map(load, SETS):
+            files, lines = np.array([str(song.file) for song in data.experiment.songs]), ""
+            for train, test in splits(data.experiment.folds):
+                run("cypher", "--write", "MATCH (n) WHERE NOT n:HgLock DETACH DELETE n")
+                run("ingest", *files[train], "--tags", set_folder(data.name) / "tags.csv")
+                lines += run("tag", *files[test], "--all", "--json")
+            Path(f"predictions-{data.name}.jsonl").write_text(lines, encoding="utf-8")
+            found = {
+                one["file"]: {t["tag"]: t["score"] for t in one["tags"]} for one in map(json.loads, lines.splitlines())
+            }
+            scores = np.array([[found[file].get(tag, 0) for tag in data.experiment.answers.tags] for file in files])
+            rows.append([data.name, data.figures(scores, ("map", "p1", "auc", "ece"))])
+    print_markdown(["set", "MAP / P@1 / AUC / ECE"], rows)
+
+
+if __name__ == "__main__":
+    TABLES = {table.__name__: table for table in (headline, ablation, curve, partial, robustness, commands)}
+    for chosen in sys.argv[1:] or list(TABLES)[:-1]:
+        TABLES[chosen]()

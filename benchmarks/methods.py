@@ -1,0 +1,119 @@
+"""The data sets in memory, and the tagging methods that the benchmarks compare on them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import StandardScaler
+
+from benchmarks import peers
+from benchmarks.common import ingested, set_files
+from hmmgraph.arrays import Bools, Floats, Ints
+from hmmgraph.collection.evaluation import Experiment
+from hmmgraph.model.profile import PROFILES, Profile
+from hmmgraph.model.space import fit_space
+from hmmgraph.model.tagger import Tagger
+from hmmgraph.model.validation import splits
+
+Method = Callable[[Ints, Ints], Floats]
+"""From training and test rows to scores by test song and scored tag."""
+Scorer = Callable[[Tagger, Floats], Floats]
+
+
+@dataclass
+class Data:
+    name: str
+    experiment: Experiment
+    descriptors: dict[str, list[Floats]]
+
+    @property
+    def truth(self) -> Bools:
+        return self.experiment.answers.truth
+
+    @property
+    def peer_rows(self) -> Ints:
+        """Where each song is in the set's table."""
+        row = {file.resolve(): at for at, file in enumerate(set_files(self.name))}
+        return np.array([row[song.files[0]] for song in self.experiment.songs])
+
+    def figures(self, scores: Floats, names: tuple[str, ...] = ("map", "auc")) -> str:
+        measures = self.experiment.answers.measures(scores)
+        return " / ".join(f"{measures[name]:.3f}".lstrip("0") for name in names)
+
+    def validate(self, method: Method, *, songs: int | None = None, seed: int = 0) -> Floats:
+        """Scores for every song from the other folds, or from a random `songs` of them."""
+        scores, random = np.zeros(self.truth.shape), np.random.default_rng(seed)
+        for train, test in splits(self.experiment.folds):
+            scores[test] = method(np.sort(random.permutation(train)[:songs]), test)
+        return scores
+
+
+@cache
+def load(name: str) -> Data:
+    with ingested(name) as collection:
+        experiment = collection.experiment()
+        descriptors = {key: collection.descriptors_of(experiment.songs, one) for key, one in PROFILES.items()}
+    return Data(name, experiment, descriptors)
+
+
+def walk(tagger: Tagger, point: Floats) -> Floats:
+    """Votes, with ties broken by frequency. Calibration would not change the order within a facet."""
+    return tagger.judge(point).votes + 0.02 * tagger.model.frequencies
+
+
+def ridge(tagger: Tagger, point: Floats) -> Floats:
+    return tagger.model.regress(tagger.space.vectors(point[None]))[0]
+
+
+def everyone_votes(tagger: Tagger, point: Floats) -> Floats:
+    """Every song votes with its observation weight, and there is no graph."""
+    states = np.arange(tagger.size)
+    labels, model = tagger.source.labels(states), tagger.model
+    return np.concatenate([model.tally(f, labels, tagger.observer(point, f)(states))[0] for f in model.facets])
+
+
+def neighbours(tagger: Tagger, point: Floats) -> Floats:
+    nearest = tagger.start(point).states[:30]
+    labels, model = tagger.source.labels(nearest), tagger.model
+    return np.concatenate([model.tally(f, labels, np.ones(len(nearest)))[0] for f in model.facets])
+
+
+def ours(data: Data, profile: Profile, scorer: Scorer = walk) -> Method:
+    def method(train: Ints, test: Ints) -> Floats:
+        descriptors, corpus = data.descriptors[profile.name], data.experiment.corpus
+        space = fit_space(profile, [matrix[train] for matrix in descriptors])
+        points = space.embed(descriptors)
+        tagger = corpus.take(train).tagger(profile, space, points[train])
+        return scored(data, tagger, points[test], scorer)
+
+    return method
+
+
+def scored(data: Data, tagger: Tagger, points: Floats, scorer: Scorer = walk) -> Floats:
+    columns = [tagger.model.column.get(tag, -1) for tag in data.experiment.answers.tags]
+    return np.array([np.append(scorer(tagger, point), 0)[columns] for point in points])
+
+
+def musicnn(data: Data) -> Method:
+    """Logistic regression (C = 0.01) on the standardised embedding."""
+    embeddings = peers.embeddings("musicnn", set_files(data.name))[data.peer_rows]
+
+    def method(train: Ints, test: Ints) -> Floats:
+        rows = StandardScaler().fit(embeddings[train]).transform(embeddings)
+        return np.column_stack(
+            [
+                LogisticRegression(C=0.01).fit(rows[train], has).predict_proba(rows[test])[:, 1]
+                if has.any() and not has.all()
+                else np.full(len(test), has.mean())
+                for has in data.truth[train].T
+            ]
+        )
+
+    return method
+
+
+def peer_neighbours(data: Data, peer: str) -> Method:
+    distances = peers.distances(peer, set_files(data.name))[np.ix_(data.peer_rows, data.peer_rows)]
+    return lambda train, test: data.truth[train][distances[np.ix_(test, train)].argsort(axis=1)[:, :30]].mean(axis=1)

@@ -1,0 +1,178 @@
+"""Time and memory by collection size: `python -m benchmarks.scale [SONGS...]` (default: 1000 10000 100000).
+
+The songs are not real: each one's descriptors mix those of three songs of moods, with noise, and it has the first
+one's tags. A tenth as many candidates wait beside them. No audio is read, except for the `tag` command.
+"""
+
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import psutil
+
+from benchmarks.common import environment_for, hardware, ingested, own_server, print_markdown, set_files
+from hmmgraph import Collection, ManagedServer, Song
+from hmmgraph.arrays import Floats
+from hmmgraph.collection.proposals import Query, Request, propose
+from hmmgraph.graph.edges import read_stars
+from hmmgraph.graph.files import stage
+from hmmgraph.graph.points import batches, read_points
+from hmmgraph.model.entry import Claim, Entry, key_of
+from hmmgraph.model.neighbours import nearest_others
+from hmmgraph.model.profile import PROFILES
+
+Figures = dict[str, str]
+
+
+def mixtures(real: list[Floats], firsts: Any, random: np.random.Generator) -> Iterator[Floats]:
+    others, shares = random.integers(len(real[0]), size=(2, len(firsts))), random.dirichlet([4, 1, 1], len(firsts)).T
+    for matrix in real:
+        mixed = sum(share[:, None] * matrix[rows] for share, rows in zip(shares, [firsts, *others], strict=True))
+        yield mixed + 0.4 * matrix.std(axis=0) * random.standard_normal((len(firsts), matrix.shape[1]), np.float32)
+
+
+def fill(collection: Collection, size: int, real: list[Floats], songs: list[Song]) -> list[Entry]:
+    """Stage the analyses of `size` songs and a tenth as many candidates, and give their entries."""
+    random, entries = np.random.default_rng(0), list[Entry]()
+    collection.rebuild("default")
+    names = collection._current().state.stored_as
+    for numbers in batches(np.arange(size + size // 10)):
+        firsts, staged = random.integers(len(songs), size=len(numbers)), {}
+        for number, first, *vectors in zip(numbers, firsts, *mixtures(real, firsts, random), strict=True):
+            claim = Claim(
+                songs[first].tags if number < size else frozenset(), title=f"Mix {number}", artist=f"{number // 5}"
+            )
+            entries.append(Entry(random.bytes(8).hex(), 30.0, {"folder": claim}))
+            staged[entries[-1].key] = dict(zip(names, vectors, strict=True))
+        stage(collection._database, [], staged)
+    return entries
+
+
+def median_ms(work: Callable[[int], object], runs: int = 9) -> str:
+    """The median of `runs` calls, after three that let the server plan and compile its queries."""
+    times = []
+    for run in range(runs + 3):
+        start = time.perf_counter()
+        work(run)
+        times.append(time.perf_counter() - start)
+    return f"{1000 * np.median(times[3:]):.0f} ms"
+
+
+def build(collection: Collection, entries: list[Entry]) -> Figures:
+    peak, done = [0], threading.Event()
+
+    def watch() -> None:
+        while not done.wait(0.1):
+            peak[0] = max(peak[0], psutil.Process().memory_info().rss)
+
+    threading.Thread(target=watch).start()
+    start = time.perf_counter()
+    try:
+        with collection._writing() as writer:
+            writer.store(entries, ingesting=True)
+        collection.calibrate()
+    finally:
+        done.set()
+    seconds = time.perf_counter() - start
+    return {"build the graph": f"{seconds:.0f} s", "Python's peak memory in that": f"{peak[0] >> 20} MB"}
+
+
+def queries(collection: Collection, waiting: list[str], tag: str) -> Figures:
+    snapshot = collection._current()
+    points = read_points(snapshot.database, snapshot.space, np.array([key_of(one) for one in waiting[:20]])).points
+    trips = collection._database.round_trips
+
+    def cold_walk(run: int) -> None:
+        collection._snapshot = None
+        trips.clear()
+        collection._read(lambda fresh: propose(fresh, Query("", points[run]), Request()))
+
+    def next_song(run: int) -> None:
+        collection._snapshot = None
+        collection.propose(collection.queue("mood", count=1, skip=waiting[:run])[0], explain=True)
+
+    def cold(work: Callable[[int], object]) -> str:
+        return median_ms(lambda run: (setattr(collection, "_snapshot", None), work(run)))
+
+    figures = {"the walk for one clip, nothing cached": median_ms(cold_walk), "its round trips": str(trips.total())}
+    return figures | {
+        "`search`": cold(lambda _: collection.search([tag])),
+        "`similar`": cold(lambda run: collection.similar(waiting[run])),
+        "`playlist`": cold(lambda run: collection.playlist(waiting[run])),
+        "the next song in review, with its tags": median_ms(next_song),
+        "`info`": cold(lambda _: collection.info()),
+    }
+
+
+def changes(collection: Collection, waiting: list[str], tag: str) -> Figures:
+    figures = {"`accept`": median_ms(lambda run: collection.accept(waiting[run], tags=[tag]), runs=27)}
+    figures["true edges found for those, out / in"] = recall(collection, [key_of(one) for one in waiting[:30]])
+    figures["`remove`"] = median_ms(lambda run: collection.remove(waiting[run]))
+    figures["`undo`"] = median_ms(lambda _: collection.undo())
+    start = time.perf_counter()
+    plan = collection.plan_autotag()
+    collection.autotag(plan)
+    return figures | {"`autotag` of the candidates": f"{time.perf_counter() - start:.0f} s"}
+
+
+def recall(collection: Collection, added: list[int]) -> str:
+    snapshot = collection._current()
+    space, songs = snapshot.space, read_points(snapshot.database, snapshot.space)
+    new = songs.keys.searchsorted(added)
+    suspects = np.flatnonzero(space.similarity(songs.points, songs.points[new]).max(axis=1) >= songs.floors)
+    rows = np.union1d(new, suspects)
+    targets, _ = nearest_others(space.similarity, songs.points, rows, space.profile.edges)
+    true = {
+        (int(songs.keys[row]), key)
+        for row, star in zip(rows, targets, strict=True)
+        for key in songs.keys[star].tolist()
+    }
+    stored = {
+        (key, target) for key, (star, _) in read_stars(snapshot.database, songs.keys[rows]).items() for target in star
+    }
+    ends = [{edge for edge in true if edge[end] in added} for end in (0, 1)]
+    return " / ".join(f"{len(edges & stored) / len(edges):.1%}" for edges in ends)
+
+
+def measure(size: int, real: list[Floats], songs: list[Song]) -> Figures:
+    with (
+        tempfile.TemporaryDirectory() as home,
+        own_server(Path(home)) as address,
+        Collection(address=address) as collection,
+    ):
+        entries = fill(collection, size, real, songs)
+        waiting, tag = [entry.id for entry in entries[size:]], "genre:jazz"
+        figures = build(collection, entries) | queries(collection, waiting, tag)
+        command = [sys.executable, "-m", "hmmgraph", "tag", str(set_files("emotions")[0])]
+        figures["`hmmgraph tag clip`, a new process"] = median_ms(
+            lambda _: subprocess.run(command, env=environment_for(address), check=True, capture_output=True), runs=3
+        )
+        figures |= changes(collection, waiting, tag)
+        status = ManagedServer(Path(home)).status()
+        stored = sum(file.stat().st_size for file in Path(home).rglob("*") if "databases" in file.parts)
+        figures["disk per recording"] = f"{stored / len(entries) / 1000:.0f} kB"
+        figures["the server's memory"] = f"{status.memory >> 20 if status else 0} MB"
+    print(size, figures, file=sys.stderr)
+    return figures
+
+
+def main() -> None:
+    sizes = [int(size) for size in sys.argv[1:]] or [1000, 10_000, 100_000]
+    with ingested("moods") as collection:
+        songs = collection.songs()
+        real = collection.descriptors_of(songs, PROFILES["default"])
+    results = [measure(size, real, songs) for size in sizes]
+    print(hardware())
+    print_markdown(
+        ["songs", *(f"{size:,}" for size in sizes)], ([key, *(one[key] for one in results)] for key in results[0])
+    )
+
+
+if __name__ == "__main__":
+    main()
