@@ -1,6 +1,6 @@
 """Accuracy beside the peers on five artist-disjoint folds: `python -m benchmarks.accuracy [TABLE...]`.
 
-Tables: headline, ablation, curve, partial, robustness (default: all), and `commands`, which runs the real
+Tables: headline, ablation, curve, partial, robustness, unfamiliar (default: all), and `commands`, which runs the real
 `ingest` and `tag --all --json` fold by fold and writes predictions-SET.jsonl for any scorer.
 """
 
@@ -10,6 +10,7 @@ import sys
 import tempfile
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -31,7 +32,7 @@ from hmmgraph.model import metrics
 from hmmgraph.model.entry import Labels
 from hmmgraph.model.profile import PROFILES, Profile
 from hmmgraph.model.space import fit_space
-from hmmgraph.model.validation import splits
+from hmmgraph.model.validation import by_fold, splits
 
 
 def headline() -> None:
@@ -131,6 +132,28 @@ def robustness() -> None:
     print_markdown(["", *CHANGES], [["of the top 5 tags, kept", *kept]])
 
 
+def unfamiliar() -> None:
+    """What is called unfamiliar, by the default profile. Needs ffmpeg and espeak-ng."""
+    rows: list[list[Any]] = []
+    with ingested("moods") as collection, tempfile.TemporaryDirectory() as folder:
+        for colour in ("white", "pink", "brown"):
+            noise = ["-f", "lavfi", "-i", f"anoisesrc=c={colour}:d=20:seed=1", f"{folder}/{colour}.wav"]
+            subprocess.run(["ffmpeg", "-v", "error", *noise], check=True)
+        for voice in ("en", "en+f3", "de", "fr"):
+            subprocess.run(["espeak-ng", "-v", voice, "-w", f"{folder}/{voice}.wav", __doc__], check=True)
+        rows.append(["moods", "noise and synthetic speech", [one.unfamiliar for one in collection.tag_files(folder)]])
+    for data in map(load, SETS):
+        predictions = evaluate_profile(PROFILES["default"], data.experiment, data.descriptors["default"]).predictions
+        rows.append([data.name, "its own kind, unseen artists", [one.unfamiliar for one in predictions]])
+    data = load("emotions")
+    for genre in (tag for tag in data.experiment.answers.tags if tag.startswith("genre:")):
+        has = np.array([genre in song.tags for song in data.experiment.corpus.labels])
+        for name, test in ((f"without {genre}", has), (f"only {genre}", ~has)):
+            trials = by_fold(PROFILES["default"], data.experiment.corpus, data.descriptors["default"], test - 1)
+            rows.append([f"emotions, {name}", "the rest", [fit.is_unfamiliar(verdict) for _, verdict, fit in trials]])
+    print_markdown(["collection", "clips", "unfamiliar"], ([*row[:2], f"{np.mean(row[2]):.0%}"] for row in rows))
+
+
 def commands() -> None:
     rows = []
     with own_server() as address:
@@ -157,6 +180,6 @@ def commands() -> None:
 
 
 if __name__ == "__main__":
-    TABLES = {table.__name__: table for table in (headline, ablation, curve, partial, robustness, commands)}
+    TABLES = {table.__name__: table for table in (headline, ablation, curve, partial, robustness, unfamiliar, commands)}
     for chosen in sys.argv[1:] or list(TABLES)[:-1]:
         TABLES[chosen]()

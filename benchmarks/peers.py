@@ -18,7 +18,12 @@ from hmmgraph.arrays import Floats
 from hmmgraph.downloads import cache_folder
 
 PEERS = ("musicnn", "bliss", "musly")
-ENVIRONMENT = {"TF_USE_LEGACY_KERAS": "1", "TF_CPP_MIN_LOG_LEVEL": "3", "PYTHONWARNINGS": "ignore"}
+ENVIRONMENT = {
+    "TF_ENABLE_ONEDNN_OPTS": "1",
+    "TF_USE_LEGACY_KERAS": "1",
+    "TF_CPP_MIN_LOG_LEVEL": "3",
+    "PYTHONWARNINGS": "ignore",
+}
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 # The wheel of bliss-audio 0.2.0 crashes on processors without AVX-512.
 _PACKAGES = ("numpy<2.3", "pymusly", "bliss-audio==0.1.11", "librosa", "tensorflow-cpu", "tf-keras")

@@ -52,7 +52,7 @@ class Profile:
     observations: str = "tags"
     rhythm_similarity: str = "ruzicka"
     sharpness: float = 3.5
-    ridge: float = 1.0
+    ridge: float = 1.5
     # Decoding and voting.
     length: int = 4
     passes: int = 3

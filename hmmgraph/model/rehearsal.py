@@ -11,7 +11,7 @@ from hmmgraph.model.tagger import Tagger
 
 _PANEL = 24  # songs tagged for each facet in each round
 _FEWEST_FOR_LIMIT = 12
-_MARGIN = 1.15
+_MARGIN = 1.2
 
 
 def rehearse(profile: Profile, space: Space, corpus: Corpus, points: Floats, songs: int) -> Calibration:
@@ -28,7 +28,10 @@ def rehearse(profile: Profile, space: Space, corpus: Corpus, points: Floats, son
         heard_out = (folds == group) & np.array([artist in artists for artist in corpus.artists])
         rounds.append(_trials(everyone.without(np.flatnonzero(absent | heard_out)), corpus, points, panel))
     trials = [trial for one in rounds for trial in one]
-    return Calibration(songs, fit_coefficients(trials), [fit_coefficients(one) for one in rounds], _limit(trials))
+    limit = _limit(
+        [trial for one in rounds for trial in one[:_PANEL]]
+    )  # the songs that were chosen whatever their tags
+    return Calibration(songs, fit_coefficients(trials), [fit_coefficients(one) for one in rounds], limit)
 
 
 def _panel(corpus: Corpus, rows: Ints) -> Ints:
@@ -54,4 +57,4 @@ def _trials(tagger: Tagger, corpus: Corpus, points: Floats, panel: Ints) -> list
 def _limit(trials: list[Trial]) -> float | None:
     if len(trials) < _FEWEST_FOR_LIMIT:
         return None
-    return float(np.quantile([trial.verdict.strangeness for trial in trials], 0.95) * _MARGIN)
+    return float(np.quantile([trial.verdict.strangeness for trial in trials], 0.9) * _MARGIN)

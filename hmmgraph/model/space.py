@@ -24,7 +24,8 @@ _GRID = 2048
 products exactly, so a similarity is the same bit for bit on any machine and in any batch."""
 
 _CLIP = 4.0
-_LEARNED_SHARES = {"msd": 2 / 3, "mtt": 1 / 3}
+_STRANGE_CLIP = 8.0  # for the full length alone, which tells speech and noise from music
+_LEARNED_SHARES = {"msd": 0.75, "mtt": 0.25}
 
 
 class Space(Protocol):
@@ -81,7 +82,7 @@ class Basis:
         )
         mean, weight = numbers.mean(axis=0), np.sqrt(shares / shares.sum())
         scale = np.maximum(numbers.std(axis=0), 1e-4 * np.abs(mean) + 1e-6)
-        standard = _standardised(numbers, mean, scale, weight)
+        standard = _weighted((numbers - mean) / scale, weight)
         centre = standard.mean(axis=0)
         standard -= centre
         variances, mixes = np.linalg.eigh(standard @ standard.T)
@@ -97,11 +98,12 @@ class Basis:
         numbers = np.hstack(descriptors, dtype=float)
         if numbers.shape[1] != len(self.mean):
             raise CollectionError("a descriptor has changed its length; raise its version and run 'hmmgraph rebuild'")
-        standard = _standardised(numbers, self.mean, self.scale, self.weight) - self.centre
-        projected = standard @ self.axes
+        scores = (numbers - self.mean) / self.scale
+        projected = (_weighted(scores, self.weight) - self.centre) @ self.axes
+        full_lengths = np.linalg.norm(_weighted(scores, self.weight, _STRANGE_CLIP) - self.centre, axis=1)
         lengths = np.linalg.norm(projected, axis=1, keepdims=True)
         unit = np.rint(projected / np.maximum(lengths, 1e-9) * _GRID) / _GRID
-        return np.column_stack([unit, lengths, np.linalg.norm(standard, axis=1)]).astype(np.float16).astype(np.float32)
+        return np.column_stack([unit, lengths, full_lengths]).astype(np.float16).astype(np.float32)
 
     def vectors(self, points: Floats) -> Floats:
         return points[:, :-2]
@@ -126,8 +128,8 @@ class Basis:
         return stream.getvalue()
 
 
-def _standardised(numbers: Floats, mean: Floats, scale: Floats, weight: Floats) -> Floats:
-    return ((numbers - mean) / scale).clip(-_CLIP, _CLIP) * weight
+def _weighted(scores: Floats, weight: Floats, clip: float = _CLIP) -> Floats:
+    return scores.clip(-clip, clip) * weight
 
 
 def _shares(descriptor: str, length: int) -> Floats:
