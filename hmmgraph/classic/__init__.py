@@ -1,4 +1,8 @@
-"""The systems of Turnbull's survey, on arrays alone. Start from `sets.FEATURE_SETS` and `systems.SYSTEMS`.
+"""The systems of Turnbull's survey, on arrays alone. Start from `sets.FEATURE_SETS` and `systems.SYSTEMS`."""
 
-The modules need the `classic` extra: scikit-learn and PyWavelets.
-"""
+from importlib.util import find_spec
+
+from hmmgraph.errors import InputError
+
+if not (find_spec("sklearn") and find_spec("pywt")):
+    raise InputError("the classic systems need scikit-learn and PyWavelets: install hmmgraph with its 'classic' extra")
