@@ -24,6 +24,7 @@ from hmmgraph.errors import InputError
 
 if TYPE_CHECKING:
     from hmmgraph import Evaluation
+    from hmmgraph.collection.retrieval_evaluation import RetrievalEvaluation
 
 Folds = Annotated[int | None, typer.Option(metavar="N", min=2, help="The number of folds. Default: 5.")]
 MixArtists = Annotated[bool, typer.Option("--mix-artists", help="Do not keep an artist's songs in one fold.")]
@@ -36,6 +37,7 @@ _TAGS_SHOWN = 12
 
 
 def evaluate(
+    task: Annotated[str, typer.Option(metavar="NAME", help="tagging or retrieval.")] = "tagging",
     profile: ProfileName = None,
     leave_one_out: Annotated[bool, typer.Option("--leave-one-out", help="Hold out one artist at a time.")] = False,
     folds: Folds = None,
@@ -59,6 +61,15 @@ def evaluate(
     if sum(map(bool, (leave_one_out, folds, split))) > 1:
         raise InputError("give only one of --leave-one-out, --folds and --split")
     protocol = Protocol(folds or 5, leave_one_out, mix_artists, split, vocabulary, facet, min_songs, complete)
+    if task not in ("tagging", "retrieval"):
+        raise InputError(f"--task is tagging or retrieval, not '{task}'")
+    if task == "retrieval":
+        if predictions or report:
+            raise InputError("--predictions and --report are for --task tagging")
+        with open_collection(home) as collection:
+            found = collection.evaluate_retrieval(profile, protocol, settings=pairs(settings, "--set"), progress=True)
+        _show_retrieval(found, as_json)
+        return
     with open_collection(home) as collection:
         result = collection.evaluate(profile, protocol, settings=pairs(settings, "--set"), progress=True)
     if as_json:
@@ -103,6 +114,17 @@ def _show(result: "Evaluation") -> None:
         if names := [quality.tag for quality in result.tags if quality.verdict == verdict]:
             more = "; ..." if len(names) > _TAGS_SHOWN else ""
             print(plain(f"{verdict} ({len(names)}): {'; '.join(names[:_TAGS_SHOWN])}{more}"))
+
+
+def _show_retrieval(result: "RetrievalEvaluation", as_json: bool) -> None:
+    if as_json:
+        print_json({"profile": result.profile.name, "songs": result.songs, "used": result.used, **result.scores})
+        return
+    print(f"{counted(result.songs, 'song')}, {result.method}; * is what the {result.profile.name} profile uses")
+    for task, rankings in result.scores.items():
+        rows = [[name + " *" * (name == result.used[task]), *figures.values()] for name, figures in rankings.items()]
+        print()
+        print_table(rows, [f"by {task}", "P@10", "MAP", "shared tags"][: len(rows[0])])
 
 
 COMMANDS = (evaluate,)

@@ -1,1 +1,110 @@
-COMMANDS = ()
+"""`hmmgraph search`, `hmmgraph similar` and `hmmgraph playlist`."""
+
+import os
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from hmmgraph.cli.common import AsJson, Home, counted, open_collection, print_json, print_table, say, song_name
+from hmmgraph.vocabulary import split_values
+
+if TYPE_CHECKING:
+    from hmmgraph import Collection
+    from hmmgraph.collection.retrieval import Match
+
+
+def _playlist_name(path: Path | None) -> Path | None:
+    if path and path.suffix.lower() not in (".m3u8", ".m3u"):
+        raise typer.BadParameter("a playlist's name ends in .m3u8")
+    return path
+
+
+Top = Annotated[int, typer.Option(metavar="N", min=1, help="How many songs at most.")]
+Output = Annotated[
+    Path | None,
+    typer.Option(
+        "--output", "-o", "--m3u8", metavar="FILE.m3u8", callback=_playlist_name, help="Write them as a playlist too."
+    ),
+]
+
+
+def search(
+    tags: Annotated[list[str], typer.Argument(metavar="TAG...", help="Such as mood:calm, or just calm.")],
+    without: Annotated[
+        list[str] | None, typer.Option("--not", metavar="TAG", help="A tag to avoid. Repeatable.")
+    ] = None,
+    top: Top = 20,
+    output: Output = None,
+    as_json: AsJson = False,
+    home: Home = None,
+) -> None:
+    """Find songs that have these tags, or sound as if they did."""
+    with open_collection(home) as collection:
+        _give(collection.search(tags, without=without or (), top=top), output, as_json)
+
+
+def similar(
+    song: Annotated[
+        str, typer.Argument(metavar="SONG_OR_CLIP", help="Any audio file, an id, or an unambiguous part of a title.")
+    ],
+    top: Top = 20,
+    output: Output = None,
+    as_json: AsJson = False,
+    home: Home = None,
+) -> None:
+    """Find songs like a song or a clip."""
+    with open_collection(home) as collection:
+        _give(collection.similar(song, top=top), output, as_json)
+
+
+def playlist(
+    words: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[SEED] [TAG]...", help="A song or clip to start from, then tags to go through."),
+    ] = None,
+    seed: Annotated[str | None, typer.Option(metavar="SONG", help="The seed, even if a tag has the same name.")] = None,
+    per_artist: Annotated[int, typer.Option(metavar="N", min=1, help="The most songs by one artist.")] = 2,
+    top: Top = 20,
+    output: Output = None,
+    as_json: AsJson = False,
+    home: Home = None,
+) -> None:
+    """Make a playlist in which each song sounds like the last."""
+    tags = list(words or ())
+    with open_collection(home) as collection:
+        if seed is None and tags and _names_a_seed(collection, tags[0]):
+            seed = tags.pop(0)
+            say(f"Starting from the song '{seed}'.")
+        matches = collection.playlist(seed, tags=tags, top=top, per_artist=per_artist)
+    _give(matches, output, as_json)
+    if 0 < len(matches) < top:
+        say(f"Only {counted(len(matches), 'song')} fit, with at most {per_artist} by one artist.")
+
+
+def _names_a_seed(collection: "Collection", word: str) -> bool:
+    """A word that is neither a tag nor a song is left for the tags' suggestions."""
+    if all(map(collection.tags_named, split_values(word))):
+        return False
+    if collection.find_songs(word, count=1) or re.search(r"^[0-9a-f]{16}$|\.\w{2,4}$", word):
+        return True
+    return os.path.isfile(word)  # noqa: PTH113 (Path.is_file raises for a very long word)
+
+
+def _give(matches: list["Match"], output: Path | None, as_json: bool) -> None:
+    if not matches:
+        say("No song fits." + f" {output} was not written." * bool(output))
+        return
+    if output:
+        from hmmgraph.collection.retrieval import save_playlist
+
+        save_playlist(matches, output)
+    if as_json:
+        for match in matches:
+            print_json(match.to_json())
+    else:
+        print_table((f"{m.score:.2f}", m.song.id, song_name(m.song), "predicted" * m.predicted) for m in matches)
+
+
+COMMANDS = (search, similar, playlist)

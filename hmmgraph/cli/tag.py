@@ -1,7 +1,7 @@
 """`hmmgraph tag`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -22,6 +22,7 @@ from hmmgraph.errors import InputError
 
 if TYPE_CHECKING:
     from hmmgraph import Explanation, Tagging
+    from hmmgraph.collection.timeline import Part
 
 _VOTERS_SHOWN = 5
 
@@ -32,6 +33,8 @@ def tag(
     everything: Annotated[bool, typer.Option("--all", help="Every tag of the vocabulary.")] = False,
     facet: Facet = None,
     explain: Annotated[bool, typer.Option("--explain", help="Show the songs and paths behind each tag.")] = False,
+    timeline: Annotated[bool, typer.Option("--timeline", help="Cut where the sound changes; tag each part.")] = False,
+    seconds: Annotated[float | None, typer.Option(metavar="S", help="With --timeline, cut every S seconds.")] = None,
     settings: Settings = None,
     as_json: AsJson = False,
     home: Home = None,
@@ -39,23 +42,25 @@ def tag(
     """Propose tags for clips. A score is the probability that the tag is right."""
     if top and everything:
         raise InputError("give --top or --all, not both")
+    if seconds is not None and not timeline:
+        raise InputError("--seconds goes with --timeline")
+    options: dict[str, Any] = {"top": "all" if everything else top, "facet": facet, "explain": explain}
+    options["settings"] = pairs(settings, "--set")
     skipped: dict[Path, str] = {}
     tagged = 0
     with open_collection(home) as collection:
-        for tagging in collection.tag_files(
-            clips,
-            top="all" if everything else top,
-            facet=facet,
-            explain=explain,
-            settings=pairs(settings, "--set"),
-            skipped=skipped,
-        ):
-            if as_json:
-                print_json(tagging.to_json())
-            else:
-                print(plain(tagging.file))
-                show(tagging, by_facet=not (top or everything))
-            tagged += 1
+        if timeline:
+            for parts in collection.timelines(clips, seconds=seconds, skipped=skipped, **options):
+                _show_parts(parts, as_json, explain)
+                tagged += 1
+        else:
+            for tagging in collection.tag_files(clips, skipped=skipped, **options):
+                if as_json:
+                    print_json(tagging.to_json())
+                else:
+                    print(plain(tagging.file))
+                    show(tagging, by_facet=not (top or everything))
+                tagged += 1
     if not tagged and len(skipped) == 1:
         [(path, reason)] = skipped.items()
         raise InputError(f"cannot tag {path}: {reason}")
@@ -74,6 +79,29 @@ def show(tagging: "Tagging", *, by_facet: bool = True) -> None:
         print(f"  {plain(proposal.tag):{width}}  {proposal.score:.2f}{note}")
         if proposal.explanation:
             _explain(proposal.explanation)
+
+
+def _show_parts(parts: list["Part"], as_json: bool, explain: bool) -> None:
+    if as_json:
+        for part in parts:
+            print_json(part.to_json())
+        return
+    print(plain(parts[0].tagging.file))
+    rows = []
+    for part in parts:
+        tags = "; ".join(f"{one.tag} {one.score:.2f}{' (general)' * one.general}" for one in part.tagging.tags)
+        note = "silence" if part.silent else "unfamiliar" if part.tagging.unfamiliar else ""
+        rows.append((_clock(part.start), _clock(part.end), ": ".join(filter(None, (note, tags))) or "no likely tag"))
+    print_table(rows, ("from", "to", "tags"), indent=2)
+    for part in parts if explain else ():
+        if part.tagging.tags:
+            print(f"From {_clock(part.start)}:")
+            show(part.tagging)
+
+
+def _clock(seconds: float) -> str:
+    minutes, second = divmod(round(seconds), 60)
+    return f"{minutes}:{second:02}" if minutes < 60 else f"{minutes // 60}:{minutes % 60:02}:{second:02}"
 
 
 def _explain(why: "Explanation") -> None:

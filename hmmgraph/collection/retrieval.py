@@ -11,12 +11,14 @@ import numpy as np
 
 from hmmgraph.arrays import Floats
 from hmmgraph.collection.analysis import Analysis, Job, analyse_all
-from hmmgraph.collection.base import Snapshot
+from hmmgraph.collection.atomic import replacing
+from hmmgraph.collection.base import AnyPath, Snapshot, as_paths
 from hmmgraph.collection.intake import refuse_skipped
 from hmmgraph.collection.lookup import SongReference
 from hmmgraph.collection.pool import Pool, mixture_name, suggested_pool, whole_pool
 from hmmgraph.collection.proposals import make_query
 from hmmgraph.collection.results import rounded
+from hmmgraph.collection.retrieval_evaluation import RetrievalEvaluating
 from hmmgraph.collection.tagging import ClipTagging
 from hmmgraph.errors import CollectionError, InputError
 from hmmgraph.graph.points import read_descriptors
@@ -42,7 +44,7 @@ class Match:
         return named | {"score": self.score, "predicted": self.predicted}
 
 
-class Retrieving(ClipTagging):
+class Retrieving(RetrievalEvaluating, ClipTagging):
     _whole: Pool | None = None
 
     def search(self, tags: str | Iterable[str], *, without: str | Iterable[str] = (), top: int = 20) -> list[Match]:
@@ -142,6 +144,15 @@ class Retrieving(ClipTagging):
         if self._whole is None or self._whole.snapshot is not snapshot:
             self._whole = whole_pool(snapshot)
         return self._whole
+
+
+def save_playlist(matches: Iterable[Match], path: AnyPath) -> None:
+    """Write an M3U8 file, in place of any that is there."""
+    from hmmgraph.audio.export import ExportRow, write_playlist
+
+    songs = (match.song for match in matches)
+    with replacing(*as_paths(path)) as draft, draft.open("w", encoding="utf-8") as stream:
+        write_playlist((ExportRow(s.id, s.file, s.title, s.artist, s.album, s.duration, s.tags) for s in songs), stream)
 
 
 def _check_count(name: str, count: int) -> None:

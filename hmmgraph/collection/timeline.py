@@ -1,7 +1,7 @@
 """Tags along a track. It is read piece by piece, so a long mix takes no more memory than a song."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from hmmgraph.collection.analysis import Analysis, describe
-from hmmgraph.collection.base import AnyPath
+from hmmgraph.collection.base import AnyPath, as_paths
 from hmmgraph.collection.descriptors import Sound
 from hmmgraph.collection.proposals import Request, Top
 from hmmgraph.collection.results import Tagging
-from hmmgraph.collection.tagging import ClipTagging, _tag_analysis
+from hmmgraph.collection.tagging import ClipTagging, audio_at, tag_analysis
 from hmmgraph.errors import AudioError, InputError
 from hmmgraph.features.segments import find_boundaries
 
@@ -62,11 +62,23 @@ class Timelines(ClipTagging):
                 failures.append(error)
                 parts.append(Part(round(start, 2), round(end, 2), Tagging(path, recording.id, ()), silent=True))
             else:
-                tagging = self._read(partial(_tag_analysis, Analysis(path, recording.id, vectors=vectors), request))
+                tagging = self._read(partial(tag_analysis, Analysis(path, recording.id, vectors=vectors), request))
                 parts.append(Part(round(start, 2), round(end, 2), tagging))
         if len(failures) == len(parts):
             raise failures[0]
         return parts
+
+    def timelines(
+        self, paths: AnyPath | Iterable[AnyPath], *, skipped: dict[Path, str] | None = None, **options: Any
+    ) -> Iterator[list[Part]]:
+        """`timeline` for files and folders, in order. Unusable files go into `skipped`, if given, or raise."""
+        for file in dict.fromkeys(file for path in as_paths(paths) for file in audio_at(path)):
+            try:
+                yield self.timeline(file, **options)
+            except AudioError as error:
+                if skipped is None:
+                    raise
+                skipped[file] = str(error)
 
 
 def _every(seconds: float, duration: float) -> list[float]:

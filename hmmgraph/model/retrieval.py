@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hmmgraph.arrays import Bools, Floats, Ints
+from hmmgraph.arrays import Bools, Floats
 from hmmgraph.model.chaining import Links, Shortlist, chain
 from hmmgraph.model.corpus import label_matrices
 from hmmgraph.model.entry import Labels
@@ -72,6 +72,7 @@ class Finder:
         truth, known = label_matrices(self.labels, tags)
         weights = self.semantics.weights(tags, self.labels)
         allowed = ~truth[:, ~plus].any(axis=1) & np.array([s.rejected.isdisjoint(wanted) for s in self.labels])
+        allowed &= (truth | (weights > self.semantics.least(tags)))[:, plus].all(axis=1)
         if self.walks:
             weights = weights / weights.max(axis=0)
         by_sound = _product(weights * _SURE, plus)
@@ -79,8 +80,6 @@ class Finder:
             score = by_sound
         else:
             score = _product(np.where(truth, 1, weights * np.where(known, _AGAINST * plus, _SURE)), plus)
-            # Sound that makes a tag less likely than it is for the usual recording is no reason to propose it.
-            allowed &= (truth | (weights >= np.minimum(weights.mean(axis=0), 0.5) - 1e-6))[:, plus].all(axis=1)
         validated, doubted = truth[:, plus].all(axis=1), (known & ~truth)[:, plus].any(axis=1)
         return Fit(score * allowed, by_sound, np.asarray(validated), np.asarray(doubted))
 
@@ -102,16 +101,15 @@ class Finder:
 
     def closeness(self, example: Example) -> Floats:
         """One step of the walk: the transition from the example to each recording, times the observation there."""
-        own = self.links.space.affinity(np.ones(1))
+        own = self.space.affinity(np.ones(1))
         return self.semantics.likeness(example.features) * self.links.affinities(example.point) / own
 
     def similar(self, example: Example, count: int) -> list[Found]:
         shortlist = self._beside(example, self.shortlist(np.ones(len(self.points), bool)))
+        scores = self._resemblance(example, shortlist)
         if self.walks:
-            scores = self.semantics.likeness(example.features)
             chain(self.links, shortlist, [scores] * min(count, len(self.points)), example.point)
         else:
-            scores = self.closeness(example)
             shortlist.fill(np.argsort(-scores, kind="stable"), count)
         return [Found(row, float(scores[row]), not self.labels[row].tags) for row in shortlist.rows]
 
@@ -128,14 +126,14 @@ class Finder:
                 shortlist.add(seed.row)
                 found.append(Found(seed.row, 1.0, not self.labels[seed.row].tags))
             if not stages:
-                scores = self.semantics.likeness(seed.features) if self.walks else self.closeness(seed)
+                scores = self._resemblance(seed, shortlist)
                 fits = [Fit(scores, scores, np.array([bool(song.tags) for song in self.labels]), shortlist.open)]
         places = min(count, len(self.points)) - len(found)
         which = np.arange(places) * len(fits) // max(places, 1)
         phis = [fit.score if self.walks or not stages else np.minimum(fit.score, _GOOD_ENOUGH) for fit in fits]
         links = self.links
         if not self.walks:
-            in_play = [self._best(fit.score, shortlist, _CHOICE * (places // len(fits) + 1)) for fit in fits]
+            in_play = [best_first(fit.score * shortlist.open, _CHOICE * (places // len(fits) + 1)) for fit in fits]
             links = Links(self.space, self.points, np.unique(np.concatenate(in_play)), _SMOOTHNESS)
         filled = chain(links, shortlist, [phis[at] for at in which], seed.point if seed else None)
         for row, place in zip(shortlist.rows[len(found) :], filled, strict=True):
@@ -143,9 +141,12 @@ class Finder:
             found.append(Found(row, float(fit.score[row]), not fit.validated[row]))
         return found
 
-    @staticmethod
-    def _best(scores: Floats, shortlist: Shortlist, count: int) -> Ints:
-        return best_first(scores * shortlist.open, count)
+    def _resemblance(self, example: Example, shortlist: Shortlist) -> Floats:
+        """Scores up to 1. Equation 2.10 has no bound, so it is given as a share of the best."""
+        if not self.walks:
+            return self.closeness(example)
+        phi = self.semantics.likeness(example.features)
+        return phi / phi[shortlist.open].max(initial=phi.min())
 
     @staticmethod
     def _beside(example: Example, shortlist: Shortlist) -> Shortlist:

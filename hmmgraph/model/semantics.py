@@ -25,6 +25,9 @@ class Semantics(Protocol):
     def weights(self, tags: Sequence[str], labels: Sequence[Labels]) -> Floats:
         """b_i(w) by (recording, tag), in [0, 1]. `labels` are the recordings' own, and empty for candidates."""
 
+    def least(self, tags: Sequence[str]) -> Floats:
+        """For each tag, the weight below which sound is no reason to propose it."""
+
     def likeness(self, features: Floats) -> Floats:
         """φ of each recording for an example, which is given in the same terms as they were."""
 
@@ -43,6 +46,9 @@ class Multinomials:
 
     def weights(self, tags: Sequence[str], labels: Sequence[Labels]) -> Floats:
         return self._table[:, [self.tags.index(tag) for tag in tags]]
+
+    def least(self, tags: Sequence[str]) -> Floats:
+        return np.zeros(len(tags))
 
     def likeness(self, features: Floats) -> Floats:
         """Equations 2.6 and 2.10."""
@@ -75,9 +81,14 @@ class Predictions:
             say = np.exp(np.clip(2 * scaled @ scaled[voters].T - squares[:, None] - squares[voters], -50, 0))
             say[voters, np.arange(len(voters))] = 0
             ayes, turnout = (say @ matrix[np.ix_(voters, columns)] for matrix in (truth, known))
-            base = self.model.frequencies[[self.model.column[tags[at]] for at in columns.tolist()]]
-            weights[:, columns] = (ayes + _BASE_WEIGHT * base) / (turnout + _BASE_WEIGHT)
+            weights[:, columns] = (ayes + _BASE_WEIGHT * self._frequencies(tags)[columns]) / (turnout + _BASE_WEIGHT)
         return weights
+
+    def least(self, tags: Sequence[str]) -> Floats:
+        return np.minimum(self._frequencies(tags), 0.5)
+
+    def _frequencies(self, tags: Sequence[str]) -> Floats:
+        return self.model.frequencies[[self.model.column[tag] for tag in tags]]
 
     def likeness(self, features: Floats) -> Floats:
         """By the cosine between predicted tags less their frequencies."""

@@ -1,0 +1,4 @@
+// The songs that are nobody's neighbour, so that no walk passes through them.
+MATCH (s:Song) WHERE NOT EXISTS { (s)<-[:SOUNDS_LIKE]-() }
+RETURN s.title AS title, s.artist AS artist, s.id AS id
+ORDER BY title, id
