@@ -72,11 +72,19 @@ def _split_rows(text: str) -> list[tuple[int, str, str]]:
             raise InputError(f"line {line} needs both a file and a fold")
         if (fold(name), label) != (headings[file], headings[columns[0]]):  # else, a repeated header
             rows.append((line, name, _fold_label(label)))
-    if {"train", "test"} <= {label for _, _, label in rows}:
-        for line, _, label in rows:
-            if label not in ("train", "test"):
-                raise InputError(f"line {line}: '{label}' is not train, valid or test, as the other rows are")
+    _refuse_strays(rows)
     return rows
+
+
+def _refuse_strays(rows: Sequence[tuple[int, str, str]]) -> None:
+    """A mistyped label would be a fold of its own, whose songs the others then learn from."""
+    labels = [label for _, _, label in rows]
+    in_two = {"train", "test"} <= set(labels)
+    numbered = 2 * sum(map(str.isdigit, labels)) > len(labels)
+    for line, _, label in rows:
+        if label not in ("train", "test") and (in_two or (numbered and not label.isdigit())):
+            usual = "train, valid or test" if in_two else "a number"
+            raise InputError(f"line {line}: the fold '{label}' is not {usual}, unlike the others")
 
 
 def _fold_label(label: str) -> str:
