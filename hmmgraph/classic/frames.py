@@ -20,7 +20,7 @@ MFCCS = tuple(f"mfcc{index}" for index in range(13))
 def shared(function: Callable[[Floats], Floats]) -> Callable[[Floats], Floats]:
     """Remember the last few clips' results, because several feature sets start from the same frames."""
 
-    @lru_cache(maxsize=4)
+    @lru_cache(maxsize=2)
     def remembered(content: bytes) -> Floats:
         return function(np.frombuffer(content, dtype=np.float32).copy())
 

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 import threading
 import time
 from collections import deque
@@ -20,6 +21,7 @@ from hmmgraph.model.entry import Claim
 from hmmgraph.vocabulary import printable
 
 _WORTH_A_POOL = 6  # files; fewer are read before workers would have started
+_TRACKER_WARNING = "ignore:resource_tracker"  # for the helper process that tidies up after an interrupted pool
 _ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
 )
@@ -82,7 +84,7 @@ def analyse_all(jobs: Sequence[Job], *, executor: Executor | None = None, progre
         if descriptor.prepare:
             descriptor.prepare()
     if executor:
-        results = _drain(executor, deque(jobs), {}, width=1024)
+        results = _on_executor(executor, jobs)
     else:
         results = _on_all_cores(jobs) if len(jobs) >= _WORTH_A_POOL else map(analyse, jobs)
     if progress and len(jobs) >= _WORTH_A_POOL:
@@ -96,15 +98,21 @@ def _drain(
     executor: Executor, waiting: deque[Job], running: dict[Future[Analysis], Job], width: int
 ) -> Iterator[Analysis]:
     """Keep up to `width` jobs running. If the executor breaks, `waiting` and `running` hold what is unfinished."""
+    while waiting or running:
+        while waiting and len(running) < width:
+            future = executor.submit(analyse, waiting[0])
+            running[future] = waiting.popleft()
+        for future in wait(running, return_when=FIRST_COMPLETED).done:
+            result = future.result()
+            del running[future]
+            yield result
+
+
+def _on_executor(executor: Executor, jobs: Sequence[Job]) -> Iterator[Analysis]:
+    """The executor is the caller's and goes on, so an interrupted run takes its jobs back."""
+    running: dict[Future[Analysis], Job] = {}
     try:
-        while waiting or running:
-            while waiting and len(running) < width:
-                future = executor.submit(analyse, waiting[0])
-                running[future] = waiting.popleft()
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
-                result = future.result()
-                del running[future]
-                yield result
+        yield from _drain(executor, deque(jobs), running, width=1024)
     finally:
         for future in running:
             future.cancel()
@@ -135,12 +143,30 @@ def worker_pool(tasks: int) -> Iterator[Executor]:
     """A single-threaded process for each core, or for each task if they are fewer. They end with the block."""
     import loky
 
+    if _TRACKER_WARNING not in sys.warnoptions:
+        sys.warnoptions.append(_TRACKER_WARNING)
     workers = min(loky.cpu_count(), tasks)
-    pool = loky.ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(os.getpid(),), env=_ONE_THREAD)
+    env = _ONE_THREAD | {"LOKY_MAX_MEMORY_LEAK_SIZE": "2e9"}  # at its default, loky takes a loaded model for a leak
+    pool = loky.ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(os.getpid(),), env=env)
     try:
+        _launch(pool)
         yield pool
     finally:
         pool.shutdown(kill_workers=True)
+
+
+def _launch(pool: Executor) -> None:
+    """Start the workers with Ctrl-C blocked, which they inherit: it would end their imports in a traceback."""
+    if sys.platform == "win32":
+        return
+    from multiprocessing import resource_tracker
+
+    resource_tracker.ensure_running()  # its own start lifts the block
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        pool.submit(int)
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
 
 def _start_worker(parent: int) -> None:
