@@ -20,6 +20,8 @@ def cluster(scheduler: str | None) -> Iterator[Executor | None]:
         from distributed import Client, KilledWorker
     except ImportError as error:
         raise InputError("--scheduler needs Dask: install hmmgraph with its 'cluster' extra") from error
+    for handler in logging.getLogger("distributed").handlers:  # Dask prints tracebacks of what it also raises
+        handler.setLevel(logging.CRITICAL)
     try:
         client = Client(scheduler, timeout=5, set_as_default=False)
     except (OSError, ValueError) as error:
