@@ -87,7 +87,7 @@ class Writer:
             self.update(renames=renames)
         arrivals = sum(entry.key not in old for entry in entries)
         refit = self.state.building or (arrivals > 0 and self._outgrown(arrivals, ingesting))
-        in_steps = (ingesting or refit) and len(entries) > ONE_TRANSACTION
+        in_steps = (ingesting or self.state.building) and len(entries) > ONE_TRANSACTION
         if refit:
             self.update(building=True)
         for part in batches(entries):
