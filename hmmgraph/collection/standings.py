@@ -47,7 +47,7 @@ def standing(system: str, experiment: Experiment, scores: Floats, seconds: float
     """Every system is measured on the same draws of artists. AUC needs folds, so leave-one-out has NaN for it."""
     answers = experiment.answers
     draws = bootstrap.draw_artists([experiment.corpus.artists[row] for row in experiment.tested])
-    measures, ranked, asked = answers.measures(scores), answers.masked(scores), answers.truth.any(axis=1)
+    measures, ranked, asked = answers.measures(scores), answers.masked(scores), answers.truth.sum(axis=1) > 0
     rounds = {
         "map": bootstrap.drawn_means(draws, metrics.average_precisions(answers.truth, ranked), asked),
         "p1": bootstrap.drawn_means(draws, metrics.ranked_hits(answers.truth, ranked)[:, 0], asked),
@@ -60,7 +60,7 @@ def standing(system: str, experiment: Experiment, scores: Floats, seconds: float
         columns = [facet_of(tag) == facet for tag in answers.tags]
         right = metrics.ranked_hits(answers.truth[:, columns], scores[:, columns])[:, 0]
         measures["accuracy"] = float(metrics.defined_mean(right.astype(float)))
-        rounds["accuracy"] = bootstrap.drawn_means(draws, right, answers.truth[:, columns].any(axis=1))
+        rounds["accuracy"] = bootstrap.drawn_means(draws, right, answers.truth[:, columns].sum(axis=1) > 0)
     intervals = {name: bootstrap.interval(values) for name, values in rounds.items()}
     return Standing(system, measures, intervals, seconds, scores)
 
