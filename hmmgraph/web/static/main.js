@@ -16,7 +16,8 @@ function showView(view) {
     $(button.dataset.view).hidden = button.dataset.view !== view;
   }
   $("facet").hidden = !reviewing();
-  if (!reviewing()) mainPlayer.pause();
+  if (reviewing()) closeDock();
+  else mainPlayer.pause();
 }
 
 function switchTo(view) {

@@ -114,6 +114,7 @@ class Player {
         this.play();
       };
       const names = tags.slice(0, 3).map(({ tag }) => h("span", {}, nameOf(tag)));
+      if (!names.length) names.push(h("span", { class: "muted" }, "no likely tag"));
       const button = h("button", { title: lines.join("\n"), click }, h("span", { class: "muted" }, clock(start)), names);
       button.style.marginLeft = `${(100 * start) / this.song.duration}%`;
       button.style.width = `${(100 * (end - start)) / this.song.duration}%`;
@@ -143,10 +144,14 @@ class Player {
   #draw(peaks = this.#peaks) {
     this.#peaks = peaks;
     const count = Math.floor(this.#wave.clientWidth / BAR_PITCH);
-    const bars = Array.from({ length: count }, (_, bar) => {
+    const levels = Array.from({ length: count }, (_, bar) => {
       const [from, to] = [bar, bar + 1].map((edge) => Math.floor((edge * peaks.length) / count));
       const span = peaks.slice(from, Math.max(to, from + 1));
-      const height = Math.max(0.03, span.reduce((sum, peak) => sum + peak / span.length, 0));
+      return span.reduce((sum, peak) => sum + peak / span.length, 0);
+    });
+    const highest = Math.max(0.01, ...levels);
+    const bars = levels.map((level, bar) => {
+      const height = Math.max(0.03, level / highest);
       return `M${bar} ${(1 - height) / 2}h.62v${height}h-.62z`;
     });
     for (const layer of this.#bars) {

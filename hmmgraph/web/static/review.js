@@ -8,8 +8,12 @@ import { suggest } from "./suggest.js";
 import { facets, knownOrNewTags, nameOf } from "./tags.js";
 import { drawWhy } from "./why.js";
 
+const HOVER_MS = 120;
+
 export const queue = new Queue(draw);
 let onShow = null;
+let hovering;
+let pressing = false; // a button that is drawn anew between press and release would lose the click
 
 /** An action on the current sheet, which does nothing when there is none. */
 const onSheet = (act) => (...values) => {
@@ -60,8 +64,12 @@ function chipElement(sheet, chip) {
     {
       class: ["chip", verdict, ...Object.keys(kinds).filter((kind) => kinds[kind])].filter(Boolean).join(" "),
       "data-tag": tag,
-      // Movement, not entry: a resting pointer must not take the selection from the keys.
-      pointermove: (event) => (event.movementX || event.movementY) && !kinds.selected && select(tag),
+      // A pointer selects by coming to rest here: not by passing on its way, nor by lying where the chip appears.
+      pointermove: (event) => {
+        clearTimeout(hovering);
+        if ((event.movementX || event.movementY) && !kinds.selected) hovering = setTimeout(select, HOVER_MS, tag);
+      },
+      pointerleave: () => clearTimeout(hovering),
     },
     button(
       "yes",
@@ -82,7 +90,7 @@ function notes(sheet) {
   const untaught = !collection.songs || (queue.facet && !facets().includes(queue.facet));
   return [
     sheet.song.dropped && ["", "This file is not in your collection. To keep tags for it, add it with 'hmmgraph ingest'."],
-    sheet.unfamiliar && ["warn", "This sounds unfamiliar: it is unlike your tagged songs, so nothing is proposed."],
+    sheet.unfamiliar && ["warn", "This sounds unfamiliar: it is unlike your tagged songs, so the tags below are only guesses."],
     nothing && untaught && ["", "There is nothing to learn from yet. Type the tags of a few songs, and proposals will follow."],
     nothing && !untaught && ["", "There is no further tag to propose."],
   ].filter(Boolean);
@@ -146,10 +154,12 @@ function drawHeader() {
 
 function draw() {
   const sheet = queue.current;
+  if (pressing && sheet === onShow) return;
   $("card").hidden = $("why").hidden = !sheet;
   $("rest").hidden = Boolean(sheet);
   if (sheet !== onShow) {
     onShow = sheet;
+    clearTimeout(hovering);
     $("new-tag").value = "";
     $("new-tag").blur();
     if (!$("review").hidden) closeDock();
@@ -171,4 +181,11 @@ $("facet").onchange = ({ target }) => {
   queue.start(target.value);
   target.blur();
 };
+$("review").addEventListener("pointerdown", (event) => (pressing = event.button === 0));
+for (const name of ["pointerup", "pointercancel", "blur"]) {
+  addEventListener(name, () => {
+    if (pressing) setTimeout(draw);
+    pressing = false;
+  });
+}
 addEventListener("beforeunload", (event) => queue.saving.size && event.preventDefault());

@@ -4,42 +4,55 @@ import { $, counted, fill, h, percent, songName, svg } from "./dom.js";
 import { audition, playButton } from "./player.js";
 import { nameOf } from "./tags.js";
 
-const [WIDTH, HEIGHT, MARGIN] = [360, 236, 20];
+const [WIDTH, HEIGHT] = [360, 270];
 const CENTRE = { x: WIDTH / 2, y: HEIGHT / 2 };
+const RADIUS = { x: CENTRE.x - 14, y: CENTRE.y - 14 };
+const NEAREST = 0.48; // of the radius
+const GOLDEN_RATIO = 1.618;
 
-/** A place for each song on the paths: a ring further out for each step, and beside the song that led to it. */
-function layOut(paths) {
+/**
+ * A place for each song on the voters' paths. Each step of a path leads further out, beside the song before it,
+ * and of the songs one step away, those with more of the vote lie nearer.
+ */
+function layOut(voters) {
   const root = { children: [], depth: 0 };
   const nodes = new Map();
-  for (const path of paths) {
+  for (const { path, share } of voters.toSorted((a, b) => a.path.length - b.path.length)) {
     path.reduce((parent, id) => {
       if (!nodes.has(id)) {
-        nodes.set(id, { children: [], depth: parent.depth + 1 });
+        nodes.set(id, { children: [], depth: parent.depth + 1, share });
         parent.children.push(nodes.get(id));
       }
-      return nodes.get(id);
+      const node = nodes.get(id);
+      node.share = Math.max(node.share, share);
+      return node;
     }, root);
   }
   const all = [...nodes.values()];
   const leaves = all.filter((node) => !node.children.length).length;
-  const rings = Math.max(1, ...all.map((node) => node.depth));
-  const reach = (depth) => (rings === 1 ? 0.9 : 0.56 + (0.44 * (depth - 1)) / (rings - 1));
+  const outer = Math.max(...all.map((node) => node.depth)) - 1;
+  const byShare = root.children.toSorted((a, b) => b.share - a.share);
+  const inner = outer ? 0.78 : 1;
   let placed = 0;
   const place = (node) => {
     const turns = node.children.map(place);
     const turn = turns.length ? (turns[0] + turns.at(-1)) / 2 : (placed++ + 0.5) / leaves;
-    node.x = CENTRE.x + (CENTRE.x - MARGIN) * reach(node.depth) * Math.sin(2 * Math.PI * turn);
-    node.y = CENTRE.y - (CENTRE.y - MARGIN) * reach(node.depth) * Math.cos(2 * Math.PI * turn);
+    const reach =
+      node.depth === 1
+        ? NEAREST + ((inner - NEAREST) * (byShare.indexOf(node) + 1)) / byShare.length
+        : inner + ((1 - inner) * (node.depth - 1)) / outer;
+    node.x = CENTRE.x + RADIUS.x * reach * Math.sin(2 * Math.PI * turn);
+    node.y = CENTRE.y - RADIUS.y * reach * Math.cos(2 * Math.PI * turn);
     return turn;
   };
-  root.children.forEach(place);
-  return { nodes, radii: Array.from({ length: rings }, (_, ring) => reach(ring + 1)) };
+  const scattered = (node) => (byShare.indexOf(node) * GOLDEN_RATIO) % 1; // keeps the nearest songs apart
+  root.children.sort((a, b) => scattered(a) - scattered(b)).forEach(place);
+  return nodes;
 }
 
 function picture(sheet, chip) {
-  const paths = sheet.chips.flatMap(({ voters }) => voters.map(({ path }) => path));
-  // In the order of ids, so that a tag's songs spread around the ring instead of crowding one side.
-  const { nodes, radii } = layOut(paths.toSorted((a, b) => a.length - b.length || a.join().localeCompare(b.join())));
+  const everyone = sheet.chips.flatMap(({ voters }) => voters);
+  const nodes = layOut(everyone);
   const line = (path, name) => {
     const points = [CENTRE, ...path.map((id) => nodes.get(id))].map(({ x, y }) => `${x},${y}`);
     return svg("polyline", { class: name, points: points.join(" ") });
@@ -54,11 +67,11 @@ function picture(sheet, chip) {
   return svg(
     "svg",
     { class: "graph", viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": "Paths from this song to its voters" },
-    radii.map((r) => svg("ellipse", { cx: CENTRE.x, cy: CENTRE.y, rx: r * (CENTRE.x - MARGIN), ry: r * (CENTRE.y - MARGIN) })),
-    paths.map((path) => line(path, "faint")),
+    [NEAREST, 1].map((r) => svg("ellipse", { cx: CENTRE.x, cy: CENTRE.y, rx: r * RADIUS.x, ry: r * RADIUS.y })),
+    everyone.map(({ path }) => line(path, "faint")),
     chip.voters.map(({ path }) => line(path, "strong")),
     [...nodes.keys()].map((id) => dot(id, sheet.songs[id].tags.includes(chip.tag) ? "bearer" : "other", 4.5)),
-    chip.voters.map(({ path, share }, at) => dot(path.at(-1), "voter", 7 + 5 * Math.sqrt(share / largest), `${at + 1}`)).reverse(),
+    chip.voters.map(({ path, share }, at) => dot(path.at(-1), "voter", 7 + 4 * Math.sqrt(share / largest), `${at + 1}`)).reverse(),
     svg("g", { class: "query", transform: `translate(${CENTRE.x} ${CENTRE.y})` },
       svg("rect", { x: -33, y: -11, width: 66, height: 22, rx: 11 }),
       svg("text", {}, "this song"),
@@ -84,7 +97,7 @@ function reason(sheet, chip) {
   if (!chip) return "Select a proposal to hear the songs that voted for it.";
   if (chip.general) return "A general tag from the pretrained model. None of your songs has a tag in this facet yet.";
   if (chip.score === undefined) return sheet.stored(chip.tag) ? "This was decided earlier." : "You added this tag.";
-  if (!chip.backers) return "No nearby song has this tag. Its score comes from how common it is.";
+  if (!chip.backers) return "No nearby song has this tag.";
   return `${counted(chip.backers, "song")} nearby gave it ${percent(chip.vote)} of the vote.`;
 }
 
