@@ -13,7 +13,7 @@ import threading
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import closing, redirect_stderr, redirect_stdout
-from itertools import count, cycle
+from itertools import count, cycle, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -27,6 +27,7 @@ from hmmgraph.graph.database import Database, Transaction
 from hmmgraph.synthetic import write_collection
 
 COMMANDS = ("ingest", "ingest more", "accept", "rebuild", "restore", "migration")
+_INDEXED = ("ingest more", "restore")
 _LATEST_KILL = 0.02  # seconds after the chosen step began
 _EDGES = "MATCH (a:Song)-[r:SOUNDS_LIKE]->(b) RETURN a.id, b.id, r.similarity ORDER BY a.id, b.id"
 _UNFINISHED = (["building the graph was interrupted"], ["a restore has not finished"])
@@ -36,7 +37,7 @@ processes.set_forkserver_preload(["hmmgraph.api", "hmmgraph.cli", "hmmgraph.audi
 
 
 class Scenario(NamedTuple):
-    """With `stepwise`, a dozen songs are treated as a large collection is: in many commits, and with an index."""
+    """With `stepwise`, a dozen songs count as many: they take several commits, and some commands an index."""
 
     command: str
     stepwise: bool
@@ -48,14 +49,15 @@ class Ending(NamedTuple):
     analysed: int
 
 
-def _victim(arguments: list[str], address: Address, stepwise: bool, kill: tuple[int, float], tally: Any) -> None:
+def _victim(arguments: list[str], address: Address, scenario: Scenario, kill: tuple[int, float], tally: Any) -> None:
     os.environ.update(NEO4J_URI=address.uri, NEO4J_USERNAME=address.username, NEO4J_PASSWORD=address.password)
     analysis._WORTH_A_POOL, intake._STAGE_SECONDS = 1000, 0.02
-    if stepwise:
+    if scenario.stepwise:
         points.batches.__defaults__ = (4,)
-        for module, name in [(m, "ONE_TRANSACTION") for m in (writer, mending, transfer)] + [(writer, "INDEX_SONGS")]:
-            setattr(module, name, 6)
-        vars(writer)["BATCH"], vars(transfer)["BATCH"] = 2, 8
+        for module in (writer, mending, transfer):
+            vars(module).update(ONE_TRANSACTION=6, BATCH=3)
+        if scenario.command in _INDEXED:
+            vars(writer).update(INDEX_SONGS=6)
 
     def counted(function: Callable[..., Any], slot: int) -> Callable[..., Any]:
         def call(*given: Any, **named: Any) -> Any:
@@ -116,12 +118,13 @@ class Arena:
         audio = self._folder / "audio"
         if command.startswith("ingest"):
             return ["ingest", audio, "--tags", self._table, "--profile", "fast"]
-        return {
+        commands: dict[str, list[Any]] = {
             "accept": ["accept", audio, "--tag", "mine", "--reject", "genre:folk"],
             "rebuild": ["rebuild", "--set", "edges=3"],
             "restore": ["restore", self._folder / "all", "--replace"],
             "migration": ["info"],
-        }[command]
+        }
+        return commands[command]
 
     def _prepare(self, scenario: Scenario) -> Any:
         self._wipe()
@@ -136,7 +139,7 @@ class Arena:
 
     def _run(self, scenario: Scenario, kill: tuple[int, float] = (0, 0)) -> Ending:
         tally, arguments = processes.RawArray("i", 2), list(map(str, self._arguments(scenario.command)))
-        victim = processes.Process(target=_victim, args=(arguments, self.address, scenario.stepwise, kill, tally))
+        victim = processes.Process(target=_victim, args=(arguments, self.address, scenario, kill, tally))
         victim.start()
         victim.join()
         assert victim.exitcode in (0, -signal.SIGKILL), f"{scenario} ended with status {victim.exitcode}"
@@ -164,9 +167,9 @@ class Arena:
 
 
 def kills(arena: Arena, scenarios: list[Scenario], seed: int) -> Iterator[tuple[Scenario, str]]:
-    """One kill after another, of each scenario in turn, with the state that it left."""
+    """A kill for each scenario, with the state that it left."""
     random = np.random.default_rng(seed)
-    for scenario in cycle(scenarios):
+    for scenario in scenarios:
         yield scenario, next(filter(None, (arena.trial(scenario, random) for _ in count())))
 
 
@@ -178,7 +181,8 @@ def main(number: int = 100, seed: int = 0) -> None:
     states: Counter[str] = Counter()
     with tempfile.TemporaryDirectory() as folder, running_server(Path(folder) / "home") as address:
         arena = Arena(address, Path(folder))
-        for done, (scenario, state) in zip(range(1, number + 1), kills(arena, scenarios, seed), strict=False):
+        plan = sorted(islice(cycle(scenarios), number))  # like with like, as a schema change has queries planned again
+        for done, (scenario, state) in enumerate(kills(arena, plan, seed), 1):
             states[state] += 1
             print(f"{done:3} {scenario.command}{' in steps' * scenario.stepwise}: {state}", flush=True)
     print(f"{number} kills, nothing lost: {', '.join(f'{n} {state}' for state, n in states.most_common())}")
