@@ -1,5 +1,6 @@
 """Running the page's server on loopback, until it is told to stop."""
 
+import logging
 import os
 import signal
 import socket
@@ -37,25 +38,39 @@ class PageServer:
             proxy_headers=False,
             log_config=None,
             access_log=False,  # it would hold the token
-            timeout_graceful_shutdown=5,
+            timeout_graceful_shutdown=1,  # a paused player keeps its download open
         )
         self._server = uvicorn.Server(config)
 
     def run(self) -> None:
         """Serve until `stop` or, in the main thread, a signal. Then fit the probabilities to what was decided."""
+        log = logging.getLogger("uvicorn.error")
         with self._socket, self._scratch, self._stopped_by_signals():
-            self._server.run([self._socket])
+            log.addFilter(self._is_serving)  # downloads that stopping cuts off are no news
+            try:
+                self._server.run([self._socket])
+            finally:
+                log.removeFilter(self._is_serving)
         self._collection.calibrate()
 
     def stop(self) -> None:
         self._server.should_exit = True
+
+    def _is_serving(self, _: logging.LogRecord) -> bool:
+        return not self._server.should_exit
 
     @contextmanager
     def _stopped_by_signals(self) -> Iterator[None]:
         """Uvicorn raises a signal again once it has stopped, which would end the process before it has tidied up."""
         in_main = threading.current_thread() is threading.main_thread()
         numbers = [n for n in signal.Signals if in_main and n.name in ("SIGINT", "SIGTERM", "SIGHUP")]
-        before = {number: signal.signal(number, lambda *_: self.stop()) for number in numbers}
+
+        def stop(number: int, _: object) -> None:
+            self.stop()
+            if number == signal.SIGINT:
+                signal.signal(signal.SIGINT, before[signal.SIGINT])  # a second Ctrl-C waits for nothing
+
+        before = {number: signal.signal(number, stop) for number in numbers}
         try:
             yield
         finally:
