@@ -1,7 +1,7 @@
 // Pairs of songs that sound like one recording, encoded twice.
 // The thesis profile's similarities are on a scale of their own.
 MATCH (c:HgCollection)
-WITH CASE WHEN c.state CONTAINS '"thesis"' THEN 0.9977 ELSE 0.95 END AS same
+WITH CASE WHEN c.state CONTAINS '"thesis"' THEN 0.986 ELSE 0.95 END AS same
 MATCH (a:Song)-[r:SOUNDS_LIKE]->(b:Song) WHERE r.similarity > same
 WITH CASE WHEN a.id < b.id THEN [a, b] ELSE [b, a] END AS pair, max(r.similarity) AS similarity
 WITH pair[0] AS a, pair[1] AS b, similarity

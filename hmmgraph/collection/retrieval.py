@@ -101,7 +101,7 @@ class Retrieving(RetrievalEvaluating, ClipTagging):
         return self._read(work)
 
     def tags_named(self, word: str) -> list[str]:
-        """The validated tags that a word could mean: the one spelt so, or else that name in any facet."""
+        """The validated tags that a word could mean: spelt so, or so named in any facet, or with it beside a slash."""
         return self._read(lambda snapshot: _meanings(word, _vocabulary(snapshot)))
 
     def _song_or_clip(self, reference: SongReference) -> Song | Analysis:
@@ -170,9 +170,14 @@ def _vocabulary(snapshot: Snapshot) -> list[str]:
 
 
 def _meanings(word: str, vocabulary: Collection[str]) -> list[str]:
-    named = [tag for tag in vocabulary if split_tag(tag)[1] == fold(word)]
-    spelt = [tag for tag in vocabulary if split_tag(tag) == tuple(map(str.strip, split_tag(fold(word))))]
-    return spelt or named
+    facet, name = map(str.strip, split_tag(fold(word)))
+    parts = {tag: split_tag(tag) for tag in vocabulary}
+    names = {tag: own for tag, (within, own) in parts.items() if facet in ("", within)}
+    return (
+        [tag for tag in vocabulary if parts[tag] == (facet, name)]
+        or [tag for tag in vocabulary if parts[tag][1] == fold(word)]
+        or [tag for tag, own in names.items() if name in map(str.strip, own.split("/"))]
+    )
 
 
 def _tags(snapshot: Snapshot, words: Sequence[str]) -> list[str]:
@@ -184,7 +189,7 @@ def _tags(snapshot: Snapshot, words: Sequence[str]) -> list[str]:
     for word in words:
         meanings = _meanings(word, vocabulary)
         if len(meanings) > 1:
-            raise InputError(f"'{word}' is in several facets; write {' or '.join(meanings)}")
+            raise InputError(f"'{word}' could mean several tags; write {' or '.join(meanings)}")
         if not meanings:
             near = ", ".join(_suggestions(word, vocabulary))
             advice = f"did you mean {near}?" if near else "'hmmgraph info --tags' lists them"

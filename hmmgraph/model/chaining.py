@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from hmmgraph.model.viterbi import QUERY, Decoder, Stars, best_first
 SUB_PATH = 5
 """Songs that one decoding retrieves."""
 
-_SAME_TIMBRE = 0.5  # the thesis's space has no cosine: copies lie within this distance, the root of KL
+_SAME_TIMBRE = 1.25  # the thesis's space has no cosine: copies lie within this distance, the root of KL
 
 
 @dataclass
@@ -94,15 +95,16 @@ class Links:
         return self._among[nearest], weights / weights.sum()
 
 
-def chain(links: Links, shortlist: Shortlist, plan: Sequence[Floats], origin: Floats | None = None) -> list[int]:
+def chain(
+    links: Links, shortlist: Shortlist, plan: Sequence[Floats], origin: Floats | None = None, *, lasting: bool = True
+) -> list[int]:
     """Add a row to the shortlist for each φ in `plan`, going on from its last row, from `origin`, or from anywhere.
 
-    A place that no open row can fill is passed over. Gives the places that were filled.
+    A place that no open row can fill is passed over. Gives the places that were filled. Unless damping is
+    `lasting`, as in the thesis, it ends with each sub-path.
     """
     profile = links.space.profile
-    decoder = Decoder(
-        lambda states: links.stars(states, origin), eta=profile.eta, beam=profile.beam, adaptive=profile.adaptive_eta
-    )
+    decoder = None
     filled: list[int] = []
     place = 0
     while place < len(plan):
@@ -110,6 +112,9 @@ def chain(links: Links, shortlist: Shortlist, plan: Sequence[Floats], origin: Fl
         if not ahead[0].any():
             place += 1
             continue
+        if decoder is None or not lasting:
+            stars = partial(links.stars, origin=origin)
+            decoder = Decoder(stars, eta=profile.eta, beam=profile.beam, adaptive=profile.adaptive_eta)
         last = shortlist.rows[-1] if shortlist.rows else None if origin is None else QUERY
         for row in _sub_path(decoder, links, ahead, last, origin):
             if not shortlist.open[row]:  # a loop that damping did not prevent, or a copy of the song before

@@ -19,7 +19,7 @@ _AGAINST = 0.5  # what is left of a prediction where the song has other tags in 
 _SURE = 0.99  # no prediction scores as a validated tag does
 _GOOD_ENOUGH = 0.6  # in a playlist, a likelier fit is no better, so that predicted songs can compete
 _CHOICE = 4  # songs in play for each place of a playlist
-_SMOOTHNESS = 4.0
+_SMOOTHNESS = 8.0  # the exponent on a playlist's transitions
 
 
 class Example(NamedTuple):
@@ -135,7 +135,8 @@ class Finder:
         if not self.walks:
             in_play = [best_first(fit.score * shortlist.open, _CHOICE * (places // len(fits) + 1)) for fit in fits]
             links = Links(self.space, self.points, np.unique(np.concatenate(in_play)), _SMOOTHNESS)
-        filled = chain(links, shortlist, [phis[at] for at in which], seed.point if seed else None)
+        plan = [phis[at] for at in which]
+        filled = chain(links, shortlist, plan, seed.point if seed else None, lasting=self.walks)
         for row, place in zip(shortlist.rows[len(found) :], filled, strict=True):
             fit = fits[which[place]]
             found.append(Found(row, float(fit.score[row]), not fit.validated[row]))

@@ -53,7 +53,8 @@ def test_search_similar_and_playlist(stocked, cli, music, tmp_path):
 
 
 def test_mistakes_get_one_line(stocked, cli, tmp_path):
-    stocked.accept("folk-07", tags=["use:calm", "genre:folk rock"])
+    stocked.accept("folk-07", tags=["use:calm", "genre:folk rock", "genre:soul/funk"])
+    assert stocked.tags_named("Funk") == stocked.tags_named("genre:soul") == ["genre:soul/funk"]
     (tmp_path / "notes.mp3").write_text("no audio")
     for arguments, message in [
         (("search", "tehcno"), "did you mean genre:techno?"),
