@@ -167,7 +167,7 @@ def commands() -> None:
         for data in map(load, SETS):
             files, lines = np.array([str(song.file) for song in data.experiment.songs]), ""
             for train, test in splits(data.experiment.folds):
-                run("cypher", "--write", "MATCH (n) WHERE NOT n:HgLock DETACH DELETE n")
+                run("cypher", "--write", "MATCH (n) DETACH DELETE n")
                 run("ingest", *files[train], "--tags", set_folder(data.name) / "tags.csv")
                 lines += run("tag", *files[test], "--all", "--json")
             Path(f"predictions-{data.name}.jsonl").write_text(lines, encoding="utf-8")

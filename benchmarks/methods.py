@@ -11,11 +11,15 @@ from sklearn.preprocessing import StandardScaler
 from benchmarks import peers
 from benchmarks.common import ingested, set_files
 from hmmgraph.arrays import Bools, Floats, Ints
+from hmmgraph.audio.decode import Recording
 from hmmgraph.collection.evaluation import Experiment
+from hmmgraph.features.layers import BANDS, FRAMES, run_model
+from hmmgraph.features.musicnn import log_mel
 from hmmgraph.model.profile import PROFILES, Profile
 from hmmgraph.model.space import fit_space
 from hmmgraph.model.tagger import Tagger
 from hmmgraph.model.validation import splits
+from hmmgraph.weights import load_network
 
 Method = Callable[[Ints, Ints], Floats]
 """From training and test rows to scores by test song and scored tag."""
@@ -96,9 +100,21 @@ def scored(data: Data, tagger: Tagger, points: Floats, scorer: Scorer = walk) ->
     return np.array([np.append(scorer(tagger, point), 0)[columns] for point in points])
 
 
+@cache
+def musicnn_embeddings(name: str) -> Floats:
+    """MSD_musicnn on every 3 s patch at the file's own level, as its extractor does it. The network runs in NumPy,
+    which `musicnn_agreement` shows to give the same numbers in a small part of TensorFlow's time."""
+    rows = []
+    for song in load(name).experiment.songs:
+        bands = log_mel(np.concatenate(list(Recording(song.files[0]).blocks())))
+        patches = bands[: len(bands) // FRAMES * FRAMES].reshape(-1, FRAMES, BANDS)
+        rows.append(run_model(load_network().msd, patches)[0].mean(axis=0))
+    return np.array(rows)
+
+
 def musicnn(data: Data) -> Method:
     """Logistic regression (C = 0.01) on the standardised embedding."""
-    embeddings = peers.embeddings("musicnn", set_files(data.name))[data.peer_rows]
+    embeddings = musicnn_embeddings(data.name)
 
     def method(train: Ints, test: Ints) -> Floats:
         rows = StandardScaler().fit(embeddings[train]).transform(embeddings)

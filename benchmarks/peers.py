@@ -19,7 +19,6 @@ from hmmgraph.downloads import cache_folder
 
 PEERS = ("musicnn", "bliss", "musly")
 ENVIRONMENT = {
-    "TF_ENABLE_ONEDNN_OPTS": "1",
     "TF_USE_LEGACY_KERAS": "1",
     "TF_CPP_MIN_LOG_LEVEL": "3",
     "PYTHONWARNINGS": "ignore",

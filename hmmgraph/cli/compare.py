@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from hmmgraph.cli.common import AsJson, Facet, Home, counted, open_collection, print_json, print_table
-from hmmgraph.cli.evaluate import Complete, Folds, MinSongs, MixArtists, Split, Vocabulary
-from hmmgraph.errors import InputError
+from hmmgraph.cli.evaluate import Complete, Folds, MinSongs, MixArtists, Split, Vocabulary, check_one_way_to_split
 
 if TYPE_CHECKING:
     from hmmgraph.collection.standings import Comparison, Standing
@@ -41,8 +40,7 @@ def compare(
     if list_only:
         _list_systems(as_json)
         return
-    if sum(map(bool, (leave_one_out, folds, split))) > 1:
-        raise InputError("give only one of --leave-one-out, --folds and --split")
+    check_one_way_to_split(leave_one_out, folds, split)
     protocol = Protocol(folds or 5, leave_one_out, mix_artists, split, vocabulary, facet, min_songs, complete)
     if plot:
         picture_format(plot)

@@ -36,6 +36,11 @@ Complete = Annotated[bool, typer.Option("--complete", help="Every song was judge
 _TAGS_SHOWN = 12
 
 
+def check_one_way_to_split(*ways: object) -> None:
+    if sum(map(bool, ways)) > 1:
+        raise InputError("give only one of --leave-one-out, --folds and --split")
+
+
 def evaluate(
     task: Annotated[str, typer.Option(metavar="NAME", help="tagging or retrieval.")] = "tagging",
     profile: ProfileName = None,
@@ -58,8 +63,7 @@ def evaluate(
     """Cross-validate the collection, beside the popularity baseline."""
     from hmmgraph import Protocol
 
-    if sum(map(bool, (leave_one_out, folds, split))) > 1:
-        raise InputError("give only one of --leave-one-out, --folds and --split")
+    check_one_way_to_split(leave_one_out, folds, split)
     protocol = Protocol(folds or 5, leave_one_out, mix_artists, split, vocabulary, facet, min_songs, complete)
     if task not in ("tagging", "retrieval"):
         raise InputError(f"--task is tagging or retrieval, not '{task}'")
@@ -72,10 +76,6 @@ def evaluate(
         return
     with open_collection(home) as collection:
         result = collection.evaluate(profile, protocol, settings=pairs(settings, "--set"), progress=True)
-    if as_json:
-        print_json(_as_json(result))
-    else:
-        _show(result)
     if predictions:
         predictions.write_text(
             "".join(json.dumps(one.to_json()) + "\n" for one in result.predictions), encoding="utf-8"
@@ -84,6 +84,10 @@ def evaluate(
         from hmmgraph.web.report import evaluation_report
 
         report.write_text(evaluation_report(result), encoding="utf-8")
+    if as_json:
+        print_json(_as_json(result))
+    else:
+        _show(result)
 
 
 def _as_json(result: "Evaluation") -> dict[str, object]:

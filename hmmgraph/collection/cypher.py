@@ -42,10 +42,10 @@ class Querying(Lookup):
             return Table(*self._database.run_text(recipe.parameterised, self._filled(recipe, parameters), write=False))
         if not write:
             return Table(*self._database.run_text(query, parameters or {}, write=False))
-        with self._database.locked():
-            table = Table(*self._database.run_text(query, parameters or {}, write=True))
-            with self._database.transaction() as transaction:
-                transaction.run("bump_revision")
+        # Not under the writer's lock: a query that touches the lock's own node would wait for ever.
+        table = Table(*self._database.run_text(query, parameters or {}, write=True))
+        with self._database.transaction() as transaction:
+            transaction.run("bump_revision")
         return table
 
     def browser_url(self, song: "SongReference | None" = None) -> str:

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import Any, Protocol
 
 import neo4j
-from neo4j import exceptions
+from neo4j import exceptions, graph
 
 from hmmgraph.errors import InputError, ServerError
 from hmmgraph.graph.queries import named_queries
@@ -71,7 +71,7 @@ class Database:
         with self._session(write=write) as session:
             try:
                 result = session.run(text, dict(parameters))
-                return list(result.keys()), result.data()
+                return list(result.keys()), [_plain(dict(row.items())) for row in result]
             except exceptions.ClientError as error:
                 if isinstance(error, exceptions.AuthError):
                     raise
@@ -153,6 +153,16 @@ class Transaction:
         if self._open is not None:
             self._open.commit()
             self._open = None
+
+
+def _plain(item: Any) -> Any:
+    """Nodes and relationships as their properties, and a path as those in turn."""
+    if isinstance(item, graph.Path):
+        steps = zip(item.relationships, item.nodes[1:], strict=True)
+        return _plain([item.start_node, *(part for step in steps for part in step)])
+    if isinstance(item, dict | graph.Entity):
+        return {name: _plain(one) for name, one in item.items()}
+    return [_plain(one) for one in item] if isinstance(item, list) else item
 
 
 def _first_line(error: exceptions.Neo4jError) -> str:

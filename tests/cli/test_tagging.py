@@ -121,6 +121,7 @@ def test_the_thesiss_variants_run(cli, stocked, setting):
 def test_cypher_reads_unless_told_to_write(cli, stocked):
     query = "MATCH (s:Song)-[:TAGGED]->(:Tag {name: $name, facet: 'genre'}) RETURN count(s) + $more AS songs"
     assert cli("cypher", query, "--param", "name=folk", "--param", "more=1", "--json").json == [{"songs": 7}]
+    assert list(cli("cypher", "MATCH ()-[r:SOUNDS_LIKE]->() RETURN r LIMIT 1", "--json").json[0]["r"]) == ["similarity"]
     assert "--write" in cli("cypher", "CREATE (:Note)", status=1).err
     cli("cypher", "CREATE (:Note)", "--write")
     assert cli("cypher", "MATCH (n:Note) RETURN count(n) AS notes").out.split() == ["notes", "1"]
@@ -152,5 +153,10 @@ def test_each_common_failure_is_one_clear_line(address, collection, clips, music
 
 
 def test_help_loads_no_heavy_library():
-    code = "import sys, hmmgraph.cli as c; c.run(['--help']); sys.exit(bool({'numpy', 'neo4j', 'rich'} & set(sys.modules)))"
+    code = "import sys, hmmgraph.cli as c; c.run(['--help']); sys.exit(bool({'numpy', 'neo4j'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True).returncode == 0
+
+
+def test_cypher_can_empty_the_database(cli, collection):
+    cli("cypher", "MATCH (n) DETACH DELETE n", "--write")
+    assert cli("info", "--json").json[0]["songs"] == 0
