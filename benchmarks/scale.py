@@ -1,7 +1,8 @@
 """Time and memory by collection size: `python -m benchmarks.scale [SONGS...]` (default: 1000 10000 100000).
 
 The songs are not real: each one's descriptors mix those of three songs of moods, with noise, and it has the first
-one's tags. A tenth as many candidates wait beside them. No audio is read, except for the `tag` command.
+one's tags. 200 candidates wait beside them; a last run tags 10,000 from 1,000 songs.
+ No audio is read, except for the `tag` command.
 """
 
 import subprocess
@@ -37,12 +38,12 @@ def mixtures(real: list[Floats], firsts: Any, random: np.random.Generator) -> It
         yield mixed + 0.4 * matrix.std(axis=0) * random.standard_normal((len(firsts), matrix.shape[1]), np.float32)
 
 
-def fill(collection: Collection, size: int, real: list[Floats], songs: list[Song]) -> list[Entry]:
-    """Stage the analyses of `size` songs and a tenth as many candidates, and give their entries."""
+def fill(collection: Collection, size: int, waiting: int, real: list[Floats], songs: list[Song]) -> list[Entry]:
+    """Stage the analyses of `size` songs and `waiting` candidates, and give their entries."""
     random, entries = np.random.default_rng(0), list[Entry]()
     collection.rebuild("default")
     names = collection._current().state.stored_as
-    for numbers in batches(np.arange(size + size // 10)):
+    for numbers in batches(np.arange(size + waiting)):
         firsts, staged = random.integers(len(songs), size=len(numbers)), {}
         for number, first, *vectors in zip(numbers, firsts, *mixtures(real, firsts, random), strict=True):
             claim = Claim(
@@ -115,10 +116,13 @@ def changes(collection: Collection, waiting: list[str], tag: str) -> Figures:
     figures["true edges found for those, out / in"] = recall(collection, [key_of(one) for one in waiting[:30]])
     figures["`remove`"] = median_ms(lambda run: collection.remove(waiting[run]))
     figures["`undo`"] = median_ms(lambda _: collection.undo())
+    return figures | {"`autotag`, each candidate": f"{1000 * autotag(collection) / collection.queue_length():.0f} ms"}
+
+
+def autotag(collection: Collection) -> float:
     start = time.perf_counter()
-    plan = collection.plan_autotag()
-    collection.autotag(plan)
-    return figures | {"`autotag` of the candidates": f"{time.perf_counter() - start:.0f} s"}
+    collection.autotag(collection.plan_autotag())
+    return time.perf_counter() - start
 
 
 def recall(collection: Collection, added: list[int]) -> str:
@@ -146,7 +150,7 @@ def measure(size: int, real: list[Floats], songs: list[Song]) -> Figures:
         own_server(Path(home)) as address,
         Collection(address=address) as collection,
     ):
-        entries = fill(collection, size, real, songs)
+        entries = fill(collection, size, 200, real, songs)
         waiting, tag = [entry.id for entry in entries[size:]], "genre:jazz"
         figures = build(collection, entries) | queries(collection, waiting, tag)
         command = [sys.executable, "-m", "hmmgraph", "tag", str(set_files("emotions")[0])]
@@ -172,6 +176,9 @@ def main() -> None:
     print_markdown(
         ["songs", *(f"{size:,}" for size in sizes)], ([key, *(one[key] for one in results)] for key in results[0])
     )
+    with own_server() as address, Collection(address=address) as collection:
+        build(collection, fill(collection, 1000, 10_000, real, songs))
+        print(f"autotag of 10,000 candidates from 1,000 songs: {autotag(collection):.0f} s")
 
 
 if __name__ == "__main__":

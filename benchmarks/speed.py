@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -23,8 +24,9 @@ from hmmgraph.downloads import cache_folder
 from hmmgraph.synthetic import write_wav
 
 FORMATS = {"mp3": ["-b:a", "192k"], "flac": [], "ogg": ["-c", "copy"], "m4a": ["-b:a", "192k", "-aac_coder", "fast"]}
-_PEER_FILES = {"clips": 60, "tracks": 8}  # the peers' time is linear in the files, so they get a sample
-_SHORTEST = 150
+# A peer's time is linear in the files, so it gets a sample: this many clips, and this many tracks.
+_PEER_FILES = {"musicnn": (20, 2), "bliss": (120, 8), "musly": (120, 16)}
+_SHORTEST = 200
 
 
 def run(address: Address, *arguments: object) -> float:
@@ -46,14 +48,17 @@ def ingest_afresh(address: Address, *arguments: object) -> float:
 
 
 def transcoded(tracks: Path, suffix: str) -> list[Path]:
+    """80 distinct full tracks: eight are encoded, and each is copied from ten starting points 2 s apart."""
     folder = cache_folder() / "benchmarks" / "tracks" / suffix
-    folder.mkdir(parents=True, exist_ok=True)
-    for track in sorted(tracks.glob("*.ogg")):
-        target = folder / f"{track.stem}.{suffix}"
-        if not target.exists() and Recording(track).duration >= _SHORTEST:
-            unfinished = folder.parent / f"unfinished.{suffix}"
-            subprocess.run(["ffmpeg", "-v", "error", "-y", "-i", track, *FORMATS[suffix], unfinished], check=True)
-            unfinished.replace(target)
+    if not folder.exists():
+        (unfinished := folder.with_suffix(".part")).mkdir(parents=True, exist_ok=True)
+        encoded, ffmpeg = folder.with_name(f"encoded.{suffix}"), ["ffmpeg", "-v", "error", "-y"]
+        for track in islice((t for t in sorted(tracks.glob("*.ogg")) if Recording(t).duration >= _SHORTEST), 8):
+            subprocess.run([*ffmpeg, "-i", track, *FORMATS[suffix], encoded], check=True)
+            for start in range(10):
+                copy = unfinished / f"{track.stem}-{start}.{suffix}"
+                subprocess.run([*ffmpeg, "-i", encoded, "-ss", str(2 * start), "-c", "copy", copy], check=True)
+        unfinished.replace(folder)
     return sorted(folder.iterdir())
 
 
@@ -63,17 +68,22 @@ def share_read(file: Path) -> float:
     return float((psutil.Process().io_counters().read_chars - before) / file.stat().st_size)
 
 
+def peer_rate(peer: str, files: list[Path], most: int) -> float:
+    """Files a second. Every core gets the same sample, so that none waits for another."""
+    cores = os.cpu_count() or 1
+    sample = files[:: len(files) * cores // most][: max(1, most // cores)]
+    rate = len(sample) * cores / peers.run_peer(peer, [file for file in sample for _ in range(cores)], processes=cores)
+    heard, usual = (np.mean([Recording(file).duration for file in some]) for some in (sample, files[::10]))
+    return float(rate if peer == "musly" else rate * heard / usual)  # the other two hear whole files
+
+
 def throughput(address: Address, tracks: Path) -> None:
     clips = set_files("moods")
     inputs = {"30 s clips, MP3": clips} | {f"full tracks, {suffix}": transcoded(tracks, suffix) for suffix in FORMATS}
     tags, rows = ["--tags", set_folder("moods") / "tags.csv"], []
     ingest_afresh(address, *clips[:100], *tags)  # a server that has been in use
     for name, files in inputs.items():
-        most = _PEER_FILES["clips" if files is clips else "tracks"]
-        sample = files[:: max(1, len(files) // most)][:most]
-        sound = np.mean([Recording(f).duration for f in sample]) / np.mean([Recording(f).duration for f in files])
-        rate = {peer: len(sample) / peers.run_peer(peer, sample, processes=os.cpu_count() or 1) for peer in peers.PEERS}
-        rate |= {peer: rate[peer] * sound for peer in ("musicnn", "bliss")}  # these two hear whole files
+        rate = {peer: peer_rate(peer, files, _PEER_FILES[peer][files is not clips]) for peer in peers.PEERS}
         for profile in ("default", "fast"):
             rate[profile] = len(files) / ingest_afresh(address, *files, *tags * (files is clips), "--profile", profile)
         ratios = [rate["default"] / rate["musicnn"], rate["fast"] / rate["bliss"], rate["fast"] / rate["musly"]]

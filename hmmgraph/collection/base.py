@@ -26,6 +26,7 @@ from hmmgraph.server.managed import connect_settings
 
 AnyPath: TypeAlias = str | PathLike[str]
 _Result = TypeVar("_Result")
+_POINTS_A_QUERY = 1000
 
 
 def as_paths(paths: AnyPath | Iterable[AnyPath]) -> list[Path]:
@@ -35,8 +36,10 @@ def as_paths(paths: AnyPath | Iterable[AnyPath]) -> list[Path]:
 class Snapshot:
     """The collection at one revision. Its parts are read when they are first needed."""
 
-    def __init__(self, database: Database, state: State, earlier: "Snapshot | None" = None) -> None:
-        self.database, self.state = database, state
+    def __init__(
+        self, database: Database, state: State, earlier: "Snapshot | None" = None, *, whole: bool = False
+    ) -> None:
+        self.database, self.state, self._whole = database, state, whole
         if (
             earlier
             and "space" in vars(earlier)
@@ -64,7 +67,13 @@ class Snapshot:
 
     @cached_property
     def source(self) -> GraphSource:
-        return GraphSource(self.database, self.space, self.state, {name: f.songs for name, f in self.sums.items()})
+        bearers = {name: facet.songs for name, facet in self.sums.items()}
+        return GraphSource(self.database, self.space, self.state, bearers, whole=self._whole)
+
+    def for_queries(self, count: int) -> "Snapshot":
+        """A snapshot for this many queries. If they would read all points between them, it reads them at once."""
+        many = count * _POINTS_A_QUERY > self.state.songs
+        return Snapshot(self.database, self.state, self, whole=True) if many else self
 
     @cached_property
     def tagger(self) -> Tagger:

@@ -118,6 +118,7 @@ def _waiting(snapshot: Snapshot, facet: str | None, most: int) -> list[int]:
 def _confident(
     snapshot: Snapshot, songs: list[Song], facet: str | None, above: float
 ) -> Iterator[tuple[str, list[Proposal]]]:
+    snapshot = snapshot.for_queries(len(songs))
     for query in stored_queries(snapshot, songs, general=False):
         tagging = propose(snapshot, query, Request("all", facet), unseen=True)
         yield query.id, [] if tagging.unfamiliar else [proposal for proposal in tagging.tags if proposal.score >= above]

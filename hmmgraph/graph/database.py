@@ -156,11 +156,13 @@ class Transaction:
 
 
 def _plain(item: Any) -> Any:
-    """Nodes and relationships as their properties, and a path as those in turn."""
+    """Nodes as their properties, relationships as their type and properties, and a path as those in turn."""
     if isinstance(item, graph.Path):
         steps = zip(item.relationships, item.nodes[1:], strict=True)
         return _plain([item.start_node, *(part for step in steps for part in step)])
-    if isinstance(item, dict | graph.Entity):
+    if isinstance(item, graph.Relationship):
+        return {"type": item.type} | dict(item)
+    if isinstance(item, dict | graph.Node):
         return {name: _plain(one) for name, one in item.items()}
     return [_plain(one) for one in item] if isinstance(item, list) else item
 

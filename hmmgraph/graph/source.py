@@ -16,12 +16,17 @@ INDEX_SONGS = 4000
 
 
 class GraphSource:
-    """The songs at one revision. Without an index all points are read at once, and states follow the songs' keys."""
+    """The songs at one revision.
 
-    def __init__(self, runner: Runner, space: Space, state: State, bearers: dict[str, int]) -> None:
+    If they are few, or with `whole`, all points are read at once, and states follow the songs' keys.
+    """
+
+    def __init__(
+        self, runner: Runner, space: Space, state: State, bearers: dict[str, int], *, whole: bool = False
+    ) -> None:
         self.size = state.songs
         self._runner, self._space, self._bearer_counts = runner, space, bearers
-        self._whole = not state.indexed or state.songs <= INDEX_SONGS
+        self._whole = whole or not state.indexed or state.songs <= INDEX_SONGS
         self._states: dict[int, int] = {}
         self._labels: dict[int, Labels] = {}
         self._bearers: dict[str | None, Ints] = {}

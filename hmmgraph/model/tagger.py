@@ -18,6 +18,7 @@ from hmmgraph.model.viterbi import best_first
 from hmmgraph.model.walk import Ballots, Observe, Overlay, cast_ballots
 from hmmgraph.vocabulary import facet_of
 
+_LOOKED_AT = 8  # times the size of a query's star: the songs among which crowds are looked for
 _NEAREST = 3  # songs whose mean distance says how strange a query is
 
 
@@ -112,7 +113,8 @@ class Tagger:
         states = self.source.nearby(point, 2 * self.profile.query_edges + len(self.held_out), facet)
         points = self.source.points(states)
         similarity = self.space.similarity(point[None], points)[0]
-        order = np.argsort(-similarity, kind="stable")
+        near = len(states) if self.profile.transitions == "uniform" else _LOOKED_AT * self.profile.query_edges
+        order = best_first(similarity, near + len(self.held_out))
         if len(self.held_out):
             order = order[~np.isin(states[order], self.held_out)]
         if self.profile.voters == "best":

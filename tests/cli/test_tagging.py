@@ -121,7 +121,10 @@ def test_the_thesiss_variants_run(cli, stocked, setting):
 def test_cypher_reads_unless_told_to_write(cli, stocked):
     query = "MATCH (s:Song)-[:TAGGED]->(:Tag {name: $name, facet: 'genre'}) RETURN count(s) + $more AS songs"
     assert cli("cypher", query, "--param", "name=folk", "--param", "more=1", "--json").json == [{"songs": 7}]
-    assert list(cli("cypher", "MATCH ()-[r:SOUNDS_LIKE]->() RETURN r LIMIT 1", "--json").json[0]["r"]) == ["similarity"]
+    assert list(cli("cypher", "MATCH ()-[r:SOUNDS_LIKE]->() RETURN r LIMIT 1", "--json").json[0]["r"]) == [
+        "type",
+        "similarity",
+    ]
     assert "--write" in cli("cypher", "CREATE (:Note)", status=1).err
     cli("cypher", "CREATE (:Note)", "--write")
     assert cli("cypher", "MATCH (n:Note) RETURN count(n) AS notes").out.split() == ["notes", "1"]

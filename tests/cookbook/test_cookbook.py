@@ -141,7 +141,7 @@ def test_any_value_is_json(ask):
     )
     json.dumps(row, allow_nan=False)
     assert bytes.fromhex(row.pop("b")["data"])
-    assert row.pop("p")[1] == "SOUNDS_LIKE"
+    assert row.pop("p")[1]["type"] == "SOUNDS_LIKE"
     assert row == {"nan": None, "far": [None], "day": "2020-01-02", "map": {"wait": "PT1M"}, "place": [1, 2]}
 
 
