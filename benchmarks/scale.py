@@ -151,19 +151,23 @@ def measure(size: int, real: list[Floats], songs: list[Song]) -> Figures:
         Collection(address=address) as collection,
     ):
         entries = fill(collection, size, 200, real, songs)
-        waiting, tag = [entry.id for entry in entries[size:]], "genre:jazz"
-        figures = build(collection, entries) | queries(collection, waiting, tag)
-        command = [sys.executable, "-m", "hmmgraph", "tag", str(set_files("emotions")[0])]
-        figures["`hmmgraph tag clip`, a new process"] = median_ms(
-            lambda _: subprocess.run(command, env=environment_for(address), check=True, capture_output=True), runs=3
-        )
-        figures |= changes(collection, waiting, tag)
-        status = ManagedServer(Path(home)).status()
-        stored = sum(file.stat().st_size for file in Path(home).rglob("*") if "databases" in file.parts)
-        figures["disk per recording"] = f"{stored / len(entries) / 1000:.0f} kB"
-        figures["the server's memory"] = f"{status.memory >> 20 if status else 0} MB"
-    print(size, figures, file=sys.stderr)
-    return figures
+        figures = build(collection, entries)
+        return figures | use(collection, Path(home), [entry.id for entry in entries[size:]])
+
+
+def use(collection: Collection, home: Path, waiting: list[str]) -> Figures:
+    tag = "genre:jazz"
+    figures = queries(collection, waiting, tag)
+    command = [sys.executable, "-m", "hmmgraph", "tag", str(set_files("emotions")[0])]
+    environment = environment_for(collection.address)
+    figures["`hmmgraph tag clip`, a new process"] = median_ms(
+        lambda _: subprocess.run(command, env=environment, check=True, capture_output=True), runs=3
+    )
+    figures |= changes(collection, waiting, tag)
+    status, held = ManagedServer(home).status(), collection.info()
+    stored = sum(file.stat().st_size for file in home.rglob("*") if "databases" in file.parts)
+    figures["disk per recording"] = f"{stored / (held.songs + held.candidates) / 1000:.0f} kB"
+    return figures | {"the server's memory": f"{status.memory >> 20 if status else 0} MB"}
 
 
 def main() -> None:

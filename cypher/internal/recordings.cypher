@@ -77,10 +77,13 @@ RETURN collect(n.key) AS keys
 MATCH (:Tag {tag: $tag})<-[:TAGGED|REJECTED]-(n:HgRecording)
 RETURN collect(DISTINCT n.key) AS keys
 
-// name: queue
+// name: first_candidates
 // Keys are hashes, so the first ones are a fair sample.
-MATCH (a:HgAnalysis) WHERE a.key >= 0
-  AND (a:HgWaiting OR (a:HgVoter AND $facet IS NOT NULL AND NOT $facet IN a.facets))
+MATCH (a:HgWaiting) WITH a.key AS key ORDER BY key LIMIT $count
+RETURN collect(key) AS keys
+
+// name: first_songs_lacking
+MATCH (a:HgAnalysis) WHERE a.key >= 0 AND a:HgVoter AND NOT $facet IN a.facets
 WITH a ORDER BY a.key LIMIT $count
 RETURN collect(a.key) AS keys
 

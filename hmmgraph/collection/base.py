@@ -11,6 +11,7 @@ from typing import Self, TypeAlias, TypeVar
 
 from hmmgraph.collection.descriptors import Descriptor, descriptors_named
 from hmmgraph.errors import CollectionError
+from hmmgraph.features.signal import one_thread
 from hmmgraph.graph.database import Database, value
 from hmmgraph.graph.migrations import migrate
 from hmmgraph.graph.source import GraphSource
@@ -113,7 +114,7 @@ class CollectionBase:
 
     def _read(self, work: Callable[[Snapshot], _Result]) -> _Result:
         """The result of `work` on a revision that held throughout. It runs again if a writer got in between."""
-        with self._mutex:
+        with self._mutex, one_thread():  # the products are small, and idle BLAS threads spin on the server's cores
             while True:
                 snapshot = self._current()
                 try:

@@ -65,13 +65,8 @@ class Queueing(CollectionBase):
         return self._read(work)
 
     def queue_length(self, facet: str | None = None) -> int:
-        def work(snapshot: Snapshot) -> int:
-            if facet is None:
-                return snapshot.state.candidates
-            done = snapshot.sums.get(fold(facet))
-            return snapshot.state.candidates + snapshot.state.songs - (done.songs if done else 0)
-
-        return self._read(work)
+        name = None if facet is None else fold(facet)
+        return self._read(lambda snapshot: snapshot.state.candidates + _songs_lacking(snapshot, name))
 
     def plan_autotag(self, facet: str | None = None, *, above: float = 0.5, progress: bool = False) -> AutotagPlan:
         """The tags with a probability of at least `above` for the whole queue, from stored analyses."""
@@ -112,7 +107,16 @@ class Queueing(CollectionBase):
 
 def _waiting(snapshot: Snapshot, facet: str | None, most: int) -> list[int]:
     snapshot.refuse_empty()
-    return value(snapshot.database, "queue", facet=facet, count=most)
+    keys = value(snapshot.database, "first_candidates", count=most)
+    if _songs_lacking(snapshot, facet):
+        keys += value(snapshot.database, "first_songs_lacking", facet=facet, count=most)
+    return sorted(keys)[:most]
+
+
+def _songs_lacking(snapshot: Snapshot, facet: str | None) -> int:
+    if facet is None:
+        return 0
+    return snapshot.state.songs - (snapshot.sums[facet].songs if facet in snapshot.sums else 0)
 
 
 def _confident(
