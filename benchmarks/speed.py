@@ -95,7 +95,7 @@ def throughput(address: Address, tracks: Path) -> None:
 
 def commands(address: Address, tracks: Path) -> None:
     def median(*arguments: object) -> float:
-        return float(np.median([run(address, *arguments) for _ in range(5)]))
+        return float(np.median([run(address, *arguments) for _ in range(3)]))
 
     moods, times = set_folder("moods"), {}
     ingest_afresh(address, moods / "audio", "--tags", moods / "tags.csv")
@@ -110,7 +110,7 @@ def commands(address: Address, tracks: Path) -> None:
             theirs = time.perf_counter() - start
         song = set_files("moods")[0]
         others: list[list[object]] = [["info"], ["search", "genre:jazz"], ["similar", song], ["playlist", song]]
-        others += [["accept", song, "--tag", "mood:dusty"], ["check"], ["export", "--format", "csv"], ["write"]]
+        others += [["accept", song, "--tag", "mood:dusty"], ["check"], ["export", "--format", "csv"]]
         times |= {str(arguments[0]): median(*arguments) for arguments in others}
         for slow in ("evaluate --leave-one-out", "evaluate", "rebuild"):
             times[slow] = run(address, *slow.split())
