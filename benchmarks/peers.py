@@ -42,7 +42,7 @@ def peer_python() -> Path:
 
 def run_peer(peer: str, files: Sequence[Path], *, processes: int = 1, output: Path | str = "-") -> float:
     """The seconds that these many warmed-up processes take to analyse the files between them."""
-    worker = [peer_python(), Path(__file__).with_name("peer_worker.py"), peer, output]
+    worker: list[Path | str] = [peer_python(), Path(__file__).with_name("peer_worker.py"), peer, output]
     running = [
         subprocess.Popen(
             [*worker, *files[share::processes]],

@@ -2,7 +2,7 @@
 
 The songs are not real: each one's descriptors mix those of three songs of moods, with noise, and it has the first
 one's tags. 200 candidates wait beside them; a last run tags 10,000 from 1,000 songs.
- No audio is read, except for the `tag` command.
+No audio is read, except for the `tag` command.
 """
 
 import subprocess
@@ -99,7 +99,11 @@ def queries(collection: Collection, waiting: list[str], tag: str) -> Figures:
         collection.propose(collection.queue("mood", count=1, skip=waiting[:run])[0], explain=True)
 
     def cold(work: Callable[[int], object]) -> str:
-        return median_ms(lambda run: (setattr(collection, "_snapshot", None), work(run)))
+        def afresh(run: int) -> None:
+            collection._snapshot = None
+            work(run)
+
+        return median_ms(afresh)
 
     figures = {"the walk for one clip, nothing cached": median_ms(cold_walk), "its round trips": str(trips.total())}
     return figures | {

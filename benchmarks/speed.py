@@ -103,7 +103,8 @@ def commands(address: Address, tracks: Path) -> None:
         folder = Path(temporary)
         clip = write_wav(folder / "clip.wav", Recording(set_files("emotions")[0]).excerpt().clip(-1, 1))
         times["--help"], times["tag clip.wav"] = median("--help"), median("tag", clip)
-        peer = [peers.peer_python(), "-m", "musicnn.tagger", clip, "--model", "MSD_musicnn", "--topN", "5", "--print"]
+        peer = [str(peers.peer_python()), "-m", "musicnn.tagger", str(clip), "--model", "MSD_musicnn"]
+        peer += ["--topN", "5", "--print"]
         for _ in range(2):  # the first run fills its caches
             start = time.perf_counter()
             subprocess.run(peer, env=os.environ | peers.ENVIRONMENT, check=True, capture_output=True)

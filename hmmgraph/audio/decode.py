@@ -94,7 +94,7 @@ def open_audio(path: Path) -> InputContainer:
             raise AudioError("the file is empty")
         url = f"subfile,,end,{_end_of_audio(path, status.st_size)},,:file:{path.absolute()}"
         options = {"protocol_whitelist": "subfile,file", "format_whitelist": _FORMATS}
-        container = av.open(url, container_options=options, metadata_errors="replace")
+        container = av.open(url, container_options=options)
     except (FileNotFoundError, PermissionError) as error:
         raise AudioError(f"it cannot be read: {error.strerror}") from error
     except (av.FFmpegError, OSError) as error:

@@ -78,6 +78,8 @@ def block_items(values: Sequence[str]) -> list[str]:
 def item_tags(held: Fields, field: str, item: str) -> set[str]:
     """The tags that one item of a field stands for: one, unless it is a run of ID3 genre numbers or no tag at all."""
     try:
+        if "\ufffd" in item:  # different words would become one tag
+            raise InputError(f"'{item}' is not valid UTF-8; type it again in a tag editor")
         if field in (OWN_FIELD, MARKS):
             return {parse_tag(item)}
         names = _genre_names(item) if field == "genre" and held.dialect == "id3" else [item]

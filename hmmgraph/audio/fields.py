@@ -10,6 +10,7 @@ import mutagen
 from mutagen import aiff, apev2, asf, flac, id3, mp4, oggflac, oggopus, oggspeex, oggvorbis, wave
 
 from hmmgraph.audio.decode import open_audio
+from hmmgraph.vocabulary import printable
 
 # Mutagen lets the built-in errors through on some damaged tags.
 TAG_ERRORS = (mutagen.MutagenError, ValueError, IndexError, EOFError, struct.error)
@@ -88,7 +89,7 @@ def read_fields(path: Path) -> Fields:
     """Raises AudioError if the file is not audio. A damaged tag counts as none."""
     with open_audio(path) as opened:
         container = opened.format.name.split(",")[0]
-        native = {key.lower(): value for key, value in opened.metadata.items()}
+        native = {key.lower(): printable(value) for key, value in opened.metadata.items()}
     dialect = "id3" if container in ID3_CONTAINERS else {"mov": "mp4", "asf": "asf"}.get(container, "plain")
     try:
         tags = load_tags(path, container, translate=False)

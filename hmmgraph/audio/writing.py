@@ -81,6 +81,8 @@ def plan_write(
             add, remove = frozenset(tag for tag in new if _home(held, tag) == field), gone
         block = {tag for tag in in_block if blocks[facet_of(tag)] == field}
         for key, values in _edit_field(held, field, add, remove, block).items():
+            if key not in held.values and "\ufffd" in held.native.get(field, ""):
+                raise AudioError(f"its {field} is not valid UTF-8; type it again in a tag editor")
             edits[key] = values
             changes.append(Change(field, "; ".join(held.under(field, key)), "; ".join(values)))
     return WritePlan(path, changes, held, edits, stamp)

@@ -23,6 +23,14 @@ def test_names_and_genres_in_every_format(tmp_path, suffix):
     assert read_embedded(path, ()) == Embedded("Été", "王菲", "One")
 
 
+@pytest.mark.parametrize("suffix", [".wav", ".flac"])
+def test_a_field_that_is_not_utf8_is_reported_and_gives_no_garbled_tag(tmp_path, caplog, suffix):
+    path = write_audio(tmp_path / f"a{suffix}", metadata={"title": "cafe", "genre": "Yeye; Pop"})
+    path.write_bytes(path.read_bytes().replace(b"cafe", b"caf\xe9").replace(b"Yeye", b"Y\xe9y\xe9"))
+    assert read_embedded(path) == Embedded("caf\ufffd", tags={"genre:pop"})
+    assert "not valid UTF-8" in caplog.text
+
+
 def test_values_split_only_at_semicolons_and_spellings_merge(tmp_path):
     genres = ["Folk, World, & Country", "Techno (Peak / Time)", "Rock", "rock ", "ＲＯＣＫ", "Café", "Cafe\u0301", " "]
     names = {"folk, world, & country", "techno (peak / time)", "rock", "café"}

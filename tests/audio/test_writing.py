@@ -142,6 +142,14 @@ def test_a_riff_info_genre_can_be_added_to_and_dropped(tmp_path):
     assert read_embedded(path).tags == set()
 
 
+def test_a_riff_info_genre_that_is_not_utf8_is_not_copied_garbled(tmp_path):
+    path = write_audio(tmp_path / "a.wav", metadata={"genre": "Yeye"})
+    path.write_bytes(before := path.read_bytes().replace(b"Yeye", b"Y\xe9y\xe9"))
+    with pytest.raises(AudioError, match="genre is not valid UTF-8"):
+        write(path, ["genre:ska"])
+    assert path.read_bytes() == before
+
+
 def test_permissions_and_links_are_kept(tmp_path):
     path, link = write_audio(tmp_path / "a.mp3"), tmp_path / "link.mp3"
     path.chmod(0o640)
