@@ -24,8 +24,9 @@ ENVIRONMENT = {
     "PYTHONWARNINGS": "ignore",
 }
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-# The wheel of bliss-audio 0.2.0 crashes on processors without AVX-512.
-_PACKAGES = ("numpy<2.3", "pymusly", "bliss-audio==0.1.11", "librosa", "tensorflow-cpu", "tf-keras")
+_AVX512 = "AVX512" in str(np.show_config("dicts")["SIMD Extensions"].get("found"))
+_BLISS = "bliss-audio==0.2.0" if _AVX512 else "bliss-audio==0.1.11"  # the newer wheel crashes without AVX-512
+_PACKAGES = ("numpy<2.3", "pymusly", _BLISS, "librosa", "tensorflow-cpu", "tf-keras")
 
 
 @cache

@@ -61,8 +61,10 @@ def encode(output, samples, rate, codec, options=None):
     layout = LAYOUTS[len(channels)]
     stream = output.add_stream(codec, rate=48000 if codec == "libopus" else rate, layout=layout)
     stream.codec_context.options = {"strict": "experimental", **(options or {})}
+    if codec == "libmp3lame":  # in joint stereo, LAME overruns its buffer on equal channels
+        stream.codec_context.options["joint_stereo"] = "0"
     if codec == "wmav2":
-        stream.bit_rate = 128_000
+        stream.codec_context.bit_rate = 128_000
     return _packets(stream, channels, layout, rate)
 
 

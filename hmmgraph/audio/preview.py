@@ -45,4 +45,4 @@ def transcode(path: Path, target: Path) -> None:
 def _stated_size(path: Path) -> tuple[float, int]:
     """Seconds and sample rate, as the header has them."""
     with open_audio(path) as container:
-        return (container.duration or 0) / av.time_base, container.streams.audio[0].rate or RATE
+        return (container.duration or 0) / av.time_base, container.streams.audio[0].codec_context.rate or RATE
