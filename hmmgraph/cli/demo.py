@@ -20,7 +20,7 @@ def demo() -> None:
     clip = write_wav(home / "unseen.wav", synthesise("techno", seed=100))
     server = ManagedServer(home)
     try:
-        with Collection(address=server.start()) as collection:
+        with Collection(address=server.start(lasting=False)) as collection:
             collection.rebuild()  # in case an earlier version left it
             print(summary(collection.ingest(table.parent / "audio", tags=table, progress=True)))
             print("\nA synthetic techno clip that the collection has not heard, and the songs behind its tags:")

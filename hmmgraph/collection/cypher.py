@@ -19,7 +19,7 @@ _DRAWN = "neighbourhood"
 
 @dataclass(frozen=True)
 class Table:
-    """A query's result. Nodes and relationships come as dictionaries of their properties."""
+    """A query's result. Nodes and relationships come as dictionaries of their properties, the latter with `type`."""
 
     columns: list[str]
     rows: list[dict[str, Any]]

@@ -52,7 +52,7 @@ def _missing(database: Database, migrations: list[Migration]) -> list[Migration]
     if survey["foreign"] or (survey["uneven"] and value(database, "foreign_songs")):
         raise CollectionError(
             "this database has Song or Tag nodes that hmmgraph did not make;"
-            " use another database, or delete them in Neo4j Browser"
+            " use another database, or delete them in Neo4j Browser ('hmmgraph db status' gives its address)"
         )
     applied, known = dict(survey["applied"]), {migration.version: migration for migration in migrations}
     for version, checksum in applied.items():

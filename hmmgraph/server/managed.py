@@ -49,12 +49,15 @@ class ManagedServer:
         self._home_argument = f"--home-dir={self._folder.path}"
         self.password_file = self._folder.password_file
 
-    def start(self) -> Address:
-        """Return the address of a server that answers queries, downloading and starting it if need be."""
+    def start(self, *, lasting: bool = True) -> Address:
+        """Return the address of a server that answers queries, downloading and starting it if need be.
+
+        A caller that will stop it again gives `lasting=False`, so that nobody is told that it stays up.
+        """
         if address := self._ready_address():
             return address
         with self._folder.locked():
-            return self._ready_address() or self._adopt() or self._launch()
+            return self._ready_address() or self._adopt() or self._launch(lasting)
 
     def stop(self) -> bool:
         """Stop the server and wait until it has ended. False if none was running."""
@@ -100,14 +103,15 @@ class ManagedServer:
             java.end(process)
         return bool(processes)
 
-    def _launch(self) -> Address:
+    def _launch(self, lasting: bool) -> Address:
         from hmmgraph.server.jars import pinned_jars, provision
 
         memory = settings.memory()
         self._end_processes()  # a password step whose starter was killed, or the server of a home that has moved
         library = provision(pinned_jars())
         home_option = "" if self.home == default_home().resolve() else f" --home {shlex.quote(str(self.home))}"
-        log.info("Starting Neo4j. It stays up between commands; stop it with: hmmgraph db stop%s", home_option)
+        notice = f" It stays up between commands; stop it with: hmmgraph db stop{home_option}"
+        log.info("Starting Neo4j.%s", notice if lasting else "")
         self._folder.prepare_store()
         return self._run(library, memory)
 
