@@ -48,13 +48,19 @@ def find_audio(paths: Iterable[Path], exclude: Sequence[str] = ()) -> list[Found
     return [FoundFile(Path(name), found[name].st_size, found[name].st_mtime_ns) for name in sorted(found)]
 
 
+def as_utf8(name: str | Path) -> str:
+    """A file's name read as UTF-8, so that it is the same text under any locale."""
+    return os.fsencode(name).decode("utf-8", "surrogateescape")
+
+
 def path_to_text(path: Path) -> str:
     """A path as valid Unicode. A byte that is not UTF-8 becomes U+FFFD and two hex digits; `text_to_path` undoes it."""
-    return re.sub(f"[\udc80-\udcff{_ESCAPE}]", lambda match: _escaped(match[0]), str(path))
+    return re.sub(f"[\udc80-\udcff{_ESCAPE}]", lambda match: _escaped(match[0]), as_utf8(path))
 
 
 def text_to_path(text: str) -> Path:
-    return Path(re.sub(f"{_ESCAPE}([89a-f][0-9a-f]|{_ESCAPE})", lambda match: _unescaped(match[1]), text))
+    name = re.sub(f"{_ESCAPE}([89a-f][0-9a-f]|{_ESCAPE})", lambda match: _unescaped(match[1]), text)
+    return Path(os.fsdecode(name.encode("utf-8", "surrogateescape")))
 
 
 def _escaped(character: str) -> str:

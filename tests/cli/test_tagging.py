@@ -163,3 +163,16 @@ def test_help_loads_no_heavy_library():
 def test_cypher_can_empty_the_database(cli, collection):
     cli("cypher", "MATCH (n) DETACH DELETE n", "--write")
     assert cli("info", "--json").json[0]["songs"] == 0
+
+
+def test_a_locale_that_is_not_utf8_stores_the_same_names_and_tags(cli, address, clips, tmp_path):
+    shutil.copy(clips / "folk.wav", tmp_path / "café.wav")
+    shutil.copy(clips / "techno.wav", tmp_path / "été.wav")
+    (tmp_path / "tags.csv").write_text("file,tags\ncafé.wav,mood:rêveur\nÉTÉ,mood:vif\n", encoding="utf-8")
+    ascii_only = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    ingest = ["ingest", tmp_path, "--tags", tmp_path / "tags.csv", "--profile", "fast"]
+    subprocess.run([*HMMGRAPH, *ingest], env=ascii_only, check=True)
+    assert sorted((row["file"], row["title"], row["tags"]) for row in cli("export", "--format", "jsonl").json) == [
+        (str(tmp_path / "café.wav"), "café", ["mood:rêveur"]),
+        (str(tmp_path / "été.wav"), "été", ["mood:vif"]),
+    ]

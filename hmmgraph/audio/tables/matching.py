@@ -7,9 +7,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cache, cached_property
 from pathlib import Path
-from urllib.parse import unquote
+from urllib.parse import unquote_to_bytes
 
-from hmmgraph.audio.walk import text_to_path
+from hmmgraph.audio.walk import as_utf8, text_to_path
 
 NO_FILE = "matches no file"
 SEVERAL = "matches several files; give more of its path"
@@ -127,11 +127,11 @@ def _listing(folder: str) -> set[str]:
 
 def _spelled(name: str) -> str:
     if _FILE_URL.match(name):
-        return unquote(_FILE_URL.sub("", name), errors="surrogateescape").replace("\0", "")
+        return os.fsdecode(unquote_to_bytes(_FILE_URL.sub("", name))).replace("\0", "")
     if len(name) > 2 and name[0] == name[-1] == '"':  # Windows' "Copy as path"
         name = name[1:-1]
     return name if name.isascii() else str(text_to_path(name))
 
 
 def _folded(path: str) -> str:
-    return unicodedata.normalize("NFKC", path).casefold().replace("\\", "/")
+    return unicodedata.normalize("NFKC", as_utf8(path)).casefold().replace("\\", "/")
