@@ -1,7 +1,7 @@
 """Time and memory by collection size: `python -m benchmarks.scale [SONGS...]` (default: 1000 10000 100000).
 
 The songs are not real: each one's descriptors mix those of three songs of moods, with noise, and it has the first
-one's tags. 200 candidates wait beside them; a last run tags 10,000 from 1,000 songs.
+one's tags. 200 candidates wait beside them, and 10,000 for `autotag`.
 No audio is read, except for the `tag` command.
 """
 
@@ -40,8 +40,7 @@ def mixtures(real: list[Floats], firsts: Any, random: np.random.Generator) -> It
 
 def fill(collection: Collection, size: int, waiting: int, real: list[Floats], songs: list[Song]) -> list[Entry]:
     """Stage the analyses of `size` songs and `waiting` candidates, and give their entries."""
-    random, entries = np.random.default_rng(0), list[Entry]()
-    collection.rebuild("default")
+    random, entries = np.random.default_rng([size, waiting]), list[Entry]()
     names = collection._current().state.stored_as
     for numbers in batches(np.arange(size + waiting)):
         firsts, staged = random.integers(len(songs), size=len(numbers)), {}
@@ -119,14 +118,14 @@ def changes(collection: Collection, waiting: list[str], tag: str) -> Figures:
     figures = {"`accept`": median_ms(lambda run: collection.accept(waiting[run], tags=[tag]), runs=27)}
     figures["true edges found for those, out / in"] = recall(collection, [key_of(one) for one in waiting[:30]])
     figures["`remove`"] = median_ms(lambda run: collection.remove(waiting[run]))
-    figures["`undo`"] = median_ms(lambda _: collection.undo())
-    return figures | {"`autotag`, each candidate": f"{1000 * autotag(collection) / collection.queue_length():.0f} ms"}
+    return figures | {"`undo`": median_ms(lambda _: collection.undo())}
 
 
-def autotag(collection: Collection) -> float:
+def autotag(collection: Collection) -> Figures:
+    command = [sys.executable, "-m", "hmmgraph", "autotag"]
     start = time.perf_counter()
-    collection.autotag(collection.plan_autotag())
-    return time.perf_counter() - start
+    subprocess.run(command, env=environment_for(collection.address), check=True, capture_output=True)
+    return {f"`hmmgraph autotag` of {collection.queue_length():,} candidates": f"{time.perf_counter() - start:.0f} s"}
 
 
 def recall(collection: Collection, added: list[int]) -> str:
@@ -154,9 +153,11 @@ def measure(size: int, real: list[Floats], songs: list[Song]) -> Figures:
         own_server(Path(home)) as address,
         Collection(address=address) as collection,
     ):
+        collection.rebuild("default")
         entries = fill(collection, size, 200, real, songs)
-        figures = build(collection, entries)
-        return figures | use(collection, Path(home), [entry.id for entry in entries[size:]])
+        figures = build(collection, entries) | use(collection, Path(home), [entry.id for entry in entries[size:]])
+        build(collection, fill(collection, 0, 10_000 - collection.queue_length(), real, songs))
+        return figures | autotag(collection)
 
 
 def use(collection: Collection, home: Path, waiting: list[str]) -> Figures:
@@ -184,9 +185,6 @@ def main() -> None:
     print_markdown(
         ["songs", *(f"{size:,}" for size in sizes)], ([key, *(one[key] for one in results)] for key in results[0])
     )
-    with own_server() as address, Collection(address=address) as collection:
-        build(collection, fill(collection, 1000, 10_000, real, songs))
-        print(f"autotag of 10,000 candidates from 1,000 songs: {autotag(collection):.0f} s")
 
 
 if __name__ == "__main__":

@@ -40,7 +40,7 @@ class Snapshot:
     def __init__(
         self, database: Database, state: State, earlier: "Snapshot | None" = None, *, whole: bool = False
     ) -> None:
-        self.database, self.state, self._whole = database, state, whole
+        self.database, self.state, self.whole = database, state, whole
         if (
             earlier
             and "space" in vars(earlier)
@@ -69,7 +69,7 @@ class Snapshot:
     @cached_property
     def source(self) -> GraphSource:
         bearers = {name: facet.songs for name, facet in self.sums.items()}
-        return GraphSource(self.database, self.space, self.state, bearers, whole=self._whole)
+        return GraphSource(self.database, self.space, self.state, bearers, whole=self.whole)
 
     def for_queries(self, count: int) -> "Snapshot":
         """A snapshot for this many queries. If they would read all points between them, it reads them at once."""

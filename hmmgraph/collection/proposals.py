@@ -30,12 +30,13 @@ _USUAL_FACETS = ("genre", "mood")
 
 @dataclass(frozen=True)
 class Request:
-    """What to give for each query. `settings` change how the graph is walked."""
+    """What to give for each query. `settings` change how the graph is walked; `least` is the lowest score."""
 
     top: Top = None
     facet: str | None = None
     explain: bool = False
     settings: Mapping[str, Any] = field(default_factory=dict)
+    least: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -97,7 +98,7 @@ def propose(snapshot: Snapshot, query: Query, request: Request, *, unseen: bool 
         )
     calibration = snapshot.calibration.blind_to(query.song.key if query.song else None)
     scores, unfamiliar = calibration.probabilities(verdict), calibration.is_unfamiliar(verdict)
-    ranked = results.ranked(verdict, scores)
+    ranked = results.ranked(verdict, scores, request.least)
     facet = None if request.facet is None else fold(request.facet)
     if query.general is not None and not unfamiliar:
         ranked = sorted(ranked + _general(query.general, verdict, facet), key=lambda proposal: -proposal.score)

@@ -12,7 +12,7 @@ from hmmgraph.collection.results import Proposal
 from hmmgraph.collection.sample import first_songs
 from hmmgraph.errors import CollectionError, InputError
 from hmmgraph.graph.database import value
-from hmmgraph.graph.points import read_points
+from hmmgraph.graph.points import batches, read_points
 from hmmgraph.graph.recordings import Song, read_entries, read_songs
 from hmmgraph.model.entry import key_of
 from hmmgraph.model.teaching import teaching_order
@@ -20,6 +20,7 @@ from hmmgraph.vocabulary import facet_of, fold
 
 _CONSIDERED = 1000  # waiting songs among which the next ones are chosen
 _COMPARED = 3000  # tagged songs that they are compared with
+_AT_ONCE = 100  # songs that autotag compares with the collection in one product
 
 
 @dataclass(frozen=True)
@@ -123,6 +124,10 @@ def _confident(
     snapshot: Snapshot, songs: list[Song], facet: str | None, above: float
 ) -> Iterator[tuple[str, list[Proposal]]]:
     snapshot = snapshot.for_queries(len(songs))
-    for query in stored_queries(snapshot, songs, general=False):
-        tagging = propose(snapshot, query, Request("all", facet), unseen=True)
-        yield query.id, [] if tagging.unfamiliar else [proposal for proposal in tagging.tags if proposal.score >= above]
+    for part in batches(songs, _AT_ONCE):
+        queries = list(stored_queries(snapshot, part, general=False))
+        if snapshot.whole:
+            snapshot.tagger.expect(np.array([query.point for query in queries]))
+        for query in queries:
+            tagging = propose(snapshot, query, Request("all", facet, least=above), unseen=True)
+            yield query.id, [] if tagging.unfamiliar else list(tagging.tags)

@@ -75,7 +75,7 @@ def rounded(score: float) -> float:
     return float(f"{score:.5g}")
 
 
-def ranked(verdict: Verdict, scores: Floats) -> list[Proposal]:
-    """Every tag of a verdict, likeliest first."""
-    tags, values = verdict.tags, scores.tolist()
-    return [Proposal(tags[at], rounded(values[at])) for at in np.lexsort((-verdict.votes, -scores)).tolist()]
+def ranked(verdict: Verdict, scores: Floats, least: float = 0.0) -> list[Proposal]:
+    """The tags of a verdict that score at least `least`, likeliest first."""
+    tags, values, order = verdict.tags, scores.tolist(), np.lexsort((-verdict.votes, -scores))
+    return [Proposal(tags[at], rounded(values[at])) for at in order[scores[order] >= least].tolist()]

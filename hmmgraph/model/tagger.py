@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hmmgraph.arrays import Floats, Ints
-from hmmgraph.model.crowding import crowd_weights
+from hmmgraph.model.crowding import COMPARED, crowd_weights
 from hmmgraph.model.entry import Labels
 from hmmgraph.model.profile import Profile
 from hmmgraph.model.source import Source
@@ -79,6 +79,14 @@ class Tagger:
         self.profile, self.space, self.source, self.sums = profile, space, source, sums
         self.held_out = np.empty(0, np.int64) if held_out is None else held_out
         self.size = source.size - len(self.held_out)
+        self._expected: dict[bytes, Floats] = {}
+
+    def expect(self, points: Floats) -> None:
+        """Compare the next queries with every song in one product. The source must hold all its songs in memory."""
+        everyone = self.source.points(self.source.nearby(points[0], self.source.size))
+        self._expected = dict(
+            zip(map(np.ndarray.tobytes, points), self.space.similarity(points, everyone), strict=True)
+        )
 
     def without(self, states: Ints) -> "Tagger":
         """A tagger for which these songs are in no star, no tag model and no tag frequency."""
@@ -111,16 +119,19 @@ class Tagger:
     def start(self, point: Floats, facet: str | None = None) -> Start:
         """The songs near `point` that a walk can begin with: of those that speak on `facet`, if it is given."""
         states = self.source.nearby(point, 2 * self.profile.query_edges + len(self.held_out), facet)
-        points = self.source.points(states)
-        similarity = self.space.similarity(point[None], points)[0]
+        if (expected := self._expected.get(point.tobytes())) is not None:
+            similarity = expected[states]
+        else:
+            similarity = self.space.similarity(point[None], self.source.points(states))[0]
         near = len(states) if self.profile.transitions == "uniform" else _LOOKED_AT * self.profile.query_edges
         order = best_first(similarity, near + len(self.held_out))
         if len(self.held_out):
             order = order[~np.isin(states[order], self.held_out)]
+        states, similarity = states[order], similarity[order]
         if self.profile.voters == "best":
-            return Start(states[order], similarity[order], np.ones(len(order)))
-        crowd = crowd_weights(self.space.vectors(points), self.source.albums(states), order)
-        return Start(states[order], similarity[order], crowd)
+            return Start(states, similarity, np.ones(len(states)))
+        vectors = self.space.vectors(self.source.points(states[:COMPARED]))
+        return Start(states, similarity, crowd_weights(vectors, self.source.albums(states)))
 
     def observer(self, point: Floats, facet: str | None) -> Observe:
         """φ: how well each song explains the query, by the profile's choice of observation."""

@@ -99,9 +99,10 @@ class Decoder:
         best = np.zeros(targets.max(initial=0) + 1)
         np.maximum.at(best, targets, flow)
         winners = np.flatnonzero(flow == best[targets])
-        choice = np.full(len(best), len(flow))
+        reached = np.flatnonzero(best > 0)
+        choice = np.empty(len(best), np.int64)
+        choice[reached] = len(flow)
         np.minimum.at(choice, targets[winners], winners)
-        reached = np.flatnonzero(best)
         chosen = choice[reached]
         return reached - 1, best[reached], ends.searchsorted(chosen, "right"), edges[chosen]
 

@@ -141,3 +141,13 @@ def test_review_begins_where_nothing_is_known_and_spreads_out():
 def test_bad_settings_are_refused(settings, message):
     with pytest.raises(InputError, match=message):
         profile_named("fast", settings)
+
+
+def test_queries_compared_in_one_product_get_the_same_votes():
+    numbers, labels = world(300)
+    labels[::3] = [Labels(frozenset(song.by_facet["genre"])) for song in labels[::3]]
+    plain, batched = (tagger_of(numbers, labels, albums=np.arange(300) % 7) for _ in range(2))
+    points = plain.space.embed([world(6, seed=3)[0]])
+    batched.expect(points[:4])
+    for point in points:
+        np.testing.assert_array_equal(batched.judge(point).votes, plain.judge(point).votes)
