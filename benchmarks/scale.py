@@ -170,6 +170,7 @@ def use(collection: Collection, home: Path, waiting: list[str]) -> Figures:
     )
     figures |= changes(collection, waiting, tag)
     status, held = ManagedServer(home).status(), collection.info()
+    time.sleep(35)  # until the server's next checkpoint has written everything
     stored = sum(file.stat().st_size for file in home.rglob("*") if "databases" in file.parts)
     figures["disk per recording"] = f"{stored / (held.songs + held.candidates) / 1000:.0f} kB"
     return figures | {"the server's memory": f"{status.memory >> 20 if status else 0} MB"}

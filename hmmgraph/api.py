@@ -1,6 +1,7 @@
 """Every public name. `hmmgraph` hands them out on first use, so importing it costs nothing."""
 
 from hmmgraph.collection import Collection
+from hmmgraph.collection.autotag import AutotagPlan
 from hmmgraph.collection.cluster import cluster
 from hmmgraph.collection.cypher import Table, cookbook
 from hmmgraph.collection.descriptors import Descriptor
@@ -8,7 +9,6 @@ from hmmgraph.collection.evaluation import Evaluation, Protocol, TagQuality
 from hmmgraph.collection.lookup import Info
 from hmmgraph.collection.merging import IngestReport
 from hmmgraph.collection.output import TagWrites
-from hmmgraph.collection.queue import AutotagPlan
 from hmmgraph.collection.results import Explanation, Proposal, Tagging, Voter
 from hmmgraph.collection.retrieval import Match, save_playlist
 from hmmgraph.collection.retrieval_evaluation import RetrievalEvaluation

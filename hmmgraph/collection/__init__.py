@@ -1,5 +1,6 @@
 """The public API. Each job has a file; `Collection` has the methods of them all."""
 
+from hmmgraph.collection.autotag import Autotagging
 from hmmgraph.collection.backup import BackingUp
 from hmmgraph.collection.check import Checking
 from hmmgraph.collection.comparison import Comparing
@@ -11,7 +12,7 @@ from hmmgraph.collection.review import Reviewing
 from hmmgraph.collection.timeline import Timelines
 
 
-class Collection(Retrieving, Timelines, Comparing, BackingUp, Reviewing, Exporting, Checking, Querying, Queueing):
+class Collection(Retrieving, Timelines, Comparing, BackingUp, Reviewing, Exporting, Checking, Querying, Autotagging):
     """Songs, tags and their graph in one Neo4j database. Safe to share between threads; close it, or use `with`.
 
     It uses `address` if given, else the server that `NEO4J_URI` names, else the managed server of `home`,

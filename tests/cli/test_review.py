@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from hmmgraph import Collection, InputError
+from hmmgraph import Collection, CollectionError, InputError
 from hmmgraph.synthetic import synthesise, write_wav
 from tests.oracle import assert_as_if_fresh, stored_edges
 
@@ -62,6 +62,16 @@ def test_the_queue_is_per_facet(stocked):
     assert stocked.song("folk-07").sources == {"genre:folk": "person", "mood:calm": "automatic"}
     stocked.undo()
     assert stocked.song("folk-07").sources == {"genre:folk": "person"}
+
+
+def test_workers_plan_the_same_automatic_tags(stocked, monkeypatch):
+    stocked.accept("folk-07", tags=["genre:folk"])
+    alone = stocked.plan_autotag("mood", above=0.1)
+    monkeypatch.setattr("hmmgraph.collection.autotag._WORTH_A_POOL", 1)
+    monkeypatch.setattr("hmmgraph.collection.autotag._AT_ONCE", 3)
+    assert (alone.songs, stocked.plan_autotag("mood", above=0.1)) == (8, alone)
+    with pytest.raises(CollectionError, match="no song has validated tags"):
+        stocked.plan_autotag("place")
 
 
 def test_a_folder_or_an_album_is_one_decision(stocked, tmp_path):
