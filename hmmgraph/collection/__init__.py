@@ -6,7 +6,6 @@ from hmmgraph.collection.check import Checking
 from hmmgraph.collection.comparison import Comparing
 from hmmgraph.collection.cypher import Querying
 from hmmgraph.collection.output import Exporting
-from hmmgraph.collection.queue import Queueing
 from hmmgraph.collection.retrieval import Retrieving
 from hmmgraph.collection.review import Reviewing
 from hmmgraph.collection.timeline import Timelines
