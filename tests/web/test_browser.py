@@ -166,6 +166,11 @@ def test_finding_music_and_dropping_a_file(stocked, access, page, tmp_path):
     expect(page.locator("#problem")).to_contain_text("Cannot tag list.mp3: it is not audio")
 
 
+def test_the_usual_queues_are_offered_before_any_tag_exists(access, page):
+    page.goto(access.url)
+    expect(page.locator("#facet option")).to_have_text([f"Songs with no {name}" for name in ("tags", "genre", "mood")])
+
+
 def test_starting_from_nothing_and_what_can_go_wrong(collection, serve, page, threads, tmp_path):
     page.goto(serve(facet="mood").url)
     expect(page.locator("#rest-title")).to_have_text("The collection is empty")

@@ -145,7 +145,7 @@ function drawRest() {
 
 function drawHeader() {
   fill($("counts"), h("strong", {}, collection.waiting.toLocaleString("en")), " waiting", queue.reviewed && ` · ${queue.reviewed} reviewed`);
-  const names = [...new Set(["", ...facets(), collection.firstFacet, queue.facet])];
+  const names = [...new Set(["", "genre", "mood", ...facets(), collection.firstFacet, queue.facet])];
   if (names.join() !== [...$("facet").options].map(({ value }) => value).join()) {
     fill($("facet"), names.map((name) => h("option", { value: name }, name ? `Songs with no ${name}` : "Songs with no tags")));
   }
