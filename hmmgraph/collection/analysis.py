@@ -89,9 +89,9 @@ def analyse_all(jobs: Sequence[Job], *, executor: Executor | None = None, progre
     else:
         results = _on_all_cores(jobs) if len(jobs) >= _WORTH_A_POOL else map(analyse, jobs)
     if progress and len(jobs) >= _WORTH_A_POOL:
-        from tqdm import tqdm
+        from hmmgraph.progress import progress_bar
 
-        results = iter(tqdm(results, total=len(jobs), desc="Analysing", unit=" files", leave=False, disable=None))
+        results = iter(progress_bar("Analysing", len(jobs), results, unit=" files"))
     return results
 
 

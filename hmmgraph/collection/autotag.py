@@ -59,12 +59,12 @@ class Autotagging(Queueing):
         name = None if facet is None else fold(facet)
 
         def work(snapshot: Snapshot) -> AutotagPlan:
-            from tqdm import tqdm
+            from hmmgraph.progress import progress_bar
 
             keys, planned = waiting_keys(snapshot, name, 2**62), Planned()
             if not any(sums.songs for known, sums in snapshot.sums.items() if name in (None, known)):
                 raise CollectionError("no song has validated tags to learn from yet; review some with 'hmmgraph ui'")
-            with tqdm(desc="Tagging", total=len(keys), leave=False, disable=not progress or None) as bar:
+            with progress_bar("Tagging", len(keys), shown=progress, unit=" songs") as bar:
                 for part in _parts(snapshot, Request("all", name, least=above), keys):
                     planned |= part
                     bar.update(len(part))

@@ -135,7 +135,7 @@ def _run_all(
     scorers: Mapping[str, _Scorer], experiment: Experiment, executor: Executor | None, progress: bool
 ) -> list[Standing]:
     """A system at a time on each core."""
-    from tqdm import tqdm
+    from hmmgraph.progress import progress_bar
 
     with ExitStack() as stack:
         if not executor and len(scorers) > 2 and len(experiment.songs) >= _WORTH_A_POOL:
@@ -145,8 +145,7 @@ def _run_all(
             done = (future.result() for future in as_completed(futures))
         else:
             done = (_run(name, scorer, experiment) for name, scorer in scorers.items())
-        hidden = None if progress else True
         try:
-            return list(tqdm(done, "Comparing", len(scorers), leave=False, unit=" systems", disable=hidden))
+            return list(progress_bar("Comparing", len(scorers), done, shown=progress, unit=" systems"))
         except BrokenExecutor as error:
             raise CollectionError("a worker died, perhaps for lack of memory; compare fewer systems at once") from error

@@ -72,7 +72,7 @@ def _missing(jars: list[Jar]) -> list[Jar]:
 
 
 def _download(jars: list[Jar]) -> None:
-    from tqdm import tqdm
+    from hmmgraph.progress import progress_bar
 
     def download(jar: Jar) -> int:
         fetch(jar.url, jar.sha256, jar.path)
@@ -83,7 +83,7 @@ def _download(jars: list[Jar]) -> None:
     # Unlike an executor's, these threads do not hold up the exit after Ctrl-C.
     with (
         ThreadPool(PARALLEL_DOWNLOADS) as pool,
-        tqdm(total=total, desc="Neo4j", unit="B", unit_scale=True, leave=False, disable=None) as bar,
+        progress_bar("Neo4j", total, unit="B", unit_scale=True) as bar,
     ):
         try:
             for size in pool.imap_unordered(download, jars):
