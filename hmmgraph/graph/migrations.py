@@ -1,12 +1,18 @@
 """Bringing a database to the current schema, and refusing one that is not ours to use."""
 
 import hashlib
+import re
+import time
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from hmmgraph.errors import CollectionError
+from hmmgraph.errors import CollectionError, HmmgraphError
 from hmmgraph.graph.database import Database, value
+from hmmgraph.graph.queries import named_queries
 from hmmgraph.resources import resource_folder
+
+_PAUSES = (0.2, 0.5, 1.0)  # seconds before each further attempt at a constraint
 
 
 @dataclass(frozen=True)
@@ -35,16 +41,34 @@ def migrate(database: Database, folder: Path | None = None) -> None:
     migrations = read_migrations(folder)
     if not _missing(database, migrations):
         return
-    database.alter("lock_constraint")
+    _apply(database, named_queries()["lock_constraint"])
     database.alter("create_lock")
     with database.locked():
         for migration in _missing(database, migrations):
             for statement in filter(str.strip, migration.text.split(";\n")):
-                database.run_text(statement, {}, write=True)
+                _apply(database, statement)
             with database.transaction() as transaction:
                 transaction.run(
                     "record_migration", version=migration.version, name=migration.name, checksum=migration.checksum
                 )
+
+
+def _apply(database: Database, statement: str) -> None:
+    """Run a statement of a migration.
+
+    Neo4j commits a constraint's index before the constraint. If the client dies in between, the index stays and
+    blocks the name for good, so it is dropped, after a pause in which a client that is alive can finish.
+    """
+    constraint = re.search(r"^CREATE CONSTRAINT (hg_\w+)", statement, re.MULTILINE)
+    if constraint:
+        for pause in _PAUSES:
+            with suppress(HmmgraphError):
+                database.run_text(statement, {}, write=True)
+                return
+            time.sleep(pause)
+            with suppress(HmmgraphError):  # refused if it has its constraint by now
+                database.run_text(f"DROP INDEX {constraint[1]} IF EXISTS", {}, write=True)
+    database.run_text(statement, {}, write=True)
 
 
 def _missing(database: Database, migrations: list[Migration]) -> list[Migration]:
