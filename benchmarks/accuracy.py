@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.common import SETS, environment_for, ingested, own_server, print_markdown, set_files, set_folder
+from benchmarks.common import SETS, ingested, own_server, print_markdown, run_command, set_files, set_folder
 from benchmarks.methods import (
     Scorer,
     everyone_votes,
@@ -157,19 +157,12 @@ def unfamiliar() -> None:
 def commands() -> None:
     rows = []
     with own_server() as address:
-
-        def run(*arguments: object) -> str:
-            command = [sys.executable, "-m", "hmmgraph", *map(str, arguments)]
-            return subprocess.run(
-                command, env=environment_for(address), check=True, capture_output=True, text=True
-            ).stdout
-
         for data in map(load, SETS):
             files, lines = np.array([str(song.file) for song in data.experiment.songs]), ""
             for train, test in splits(data.experiment.folds):
-                run("cypher", "--write", "MATCH (n) DETACH DELETE n")
-                run("ingest", *files[train], "--tags", set_folder(data.name) / "tags.csv")
-                lines += run("tag", *files[test], "--all", "--json")
+                run_command(address, "cypher", "--write", "MATCH (n) DETACH DELETE n")
+                run_command(address, "ingest", *files[train], "--tags", set_folder(data.name) / "tags.csv")
+                lines += run_command(address, "tag", *files[test], "--all", "--json")
             Path(f"predictions-{data.name}.jsonl").write_text(lines, encoding="utf-8")
             found = {
                 one["file"]: {t["tag"]: t["score"] for t in one["tags"]} for one in map(json.loads, lines.splitlines())

@@ -3,6 +3,8 @@
 import csv
 import os
 import platform
+import subprocess
+import sys
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -53,10 +55,12 @@ def ingested(name: str) -> Iterator[Collection]:
         yield collection
 
 
-def environment_for(address: Address) -> dict[str, str]:
-    """For commands that are to use this server."""
+def run_command(address: Address, *arguments: object) -> str:
+    """Run hmmgraph in a new process on this server, and give what it printed."""
     login = {"NEO4J_URI": address.uri, "NEO4J_USERNAME": address.username, "NEO4J_PASSWORD": address.password}
-    return {name: value for name, value in os.environ.items() if not name.startswith("NEO4J_")} | login
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("NEO4J_")} | login
+    command = [sys.executable, "-m", "hmmgraph", *map(str, arguments)]
+    return subprocess.run(command, env=environment, check=True, capture_output=True, text=True).stdout
 
 
 def hardware() -> str:

@@ -5,7 +5,6 @@ one's tags. 200 candidates wait beside them, and 10,000 for `autotag`.
 No audio is read, except for the `tag` command.
 """
 
-import subprocess
 import sys
 import tempfile
 import threading
@@ -17,7 +16,7 @@ from typing import Any
 import numpy as np
 import psutil
 
-from benchmarks.common import environment_for, hardware, ingested, own_server, print_markdown, set_files
+from benchmarks.common import hardware, ingested, own_server, print_markdown, run_command, set_files
 from hmmgraph import Collection, ManagedServer, Song
 from hmmgraph.arrays import Floats
 from hmmgraph.collection.proposals import Query, Request, propose
@@ -122,9 +121,8 @@ def changes(collection: Collection, waiting: list[str], tag: str) -> Figures:
 
 
 def autotag(collection: Collection) -> Figures:
-    command = [sys.executable, "-m", "hmmgraph", "autotag"]
     start = time.perf_counter()
-    subprocess.run(command, env=environment_for(collection.address), check=True, capture_output=True)
+    run_command(collection.address, "autotag")
     return {f"`hmmgraph autotag` of {collection.queue_length():,} candidates": f"{time.perf_counter() - start:.0f} s"}
 
 
@@ -163,10 +161,9 @@ def measure(size: int, real: list[Floats], songs: list[Song]) -> Figures:
 def use(collection: Collection, home: Path, waiting: list[str]) -> Figures:
     tag = "genre:jazz"
     figures = queries(collection, waiting, tag)
-    command = [sys.executable, "-m", "hmmgraph", "tag", str(set_files("emotions")[0])]
-    environment = environment_for(collection.address)
+    clip = set_files("emotions")[0]
     figures["`hmmgraph tag clip`, a new process"] = median_ms(
-        lambda _: subprocess.run(command, env=environment, check=True, capture_output=True), runs=3
+        lambda _: run_command(collection.address, "tag", clip), runs=3
     )
     figures |= changes(collection, waiting, tag)
     status, held = ManagedServer(home).status(), collection.info()

@@ -17,7 +17,7 @@ import numpy as np
 import psutil
 
 from benchmarks import peers
-from benchmarks.common import environment_for, hardware, own_server, print_markdown, set_files, set_folder
+from benchmarks.common import hardware, own_server, print_markdown, run_command, set_files, set_folder
 from hmmgraph import Address
 from hmmgraph.audio.decode import Recording
 from hmmgraph.downloads import cache_folder
@@ -31,8 +31,7 @@ _SHORTEST = 200
 
 def run(address: Address, *arguments: object) -> float:
     start = time.perf_counter()
-    command = [sys.executable, "-m", "hmmgraph", *map(str, arguments)]
-    subprocess.run(command, env=environment_for(address), check=True, capture_output=True)
+    run_command(address, *arguments)
     return time.perf_counter() - start
 
 
