@@ -9,9 +9,9 @@ import numpy as np
 
 from hmmgraph.collection import decisions
 from hmmgraph.collection.analysis import worker_pool
-from hmmgraph.collection.base import Snapshot
+from hmmgraph.collection.base import CollectionBase, Snapshot
 from hmmgraph.collection.proposals import Request, propose, stored_queries
-from hmmgraph.collection.queue import Queueing, waiting_keys
+from hmmgraph.collection.queue import waiting_keys
 from hmmgraph.collection.results import Proposal
 from hmmgraph.errors import CollectionError, InputError
 from hmmgraph.graph.database import Database
@@ -51,7 +51,7 @@ class AutotagPlan:
         return sum(proposal.score for tags in self.tags.values() for proposal in tags) / max(self.count, 1)
 
 
-class Autotagging(Queueing):
+class Autotagging(CollectionBase):
     def plan_autotag(self, facet: str | None = None, *, above: float = 0.5, progress: bool = False) -> AutotagPlan:
         """The tags with a probability of at least `above` for the whole queue, from stored analyses."""
         if not 0 <= above <= 1:
