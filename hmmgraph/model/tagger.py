@@ -92,7 +92,9 @@ class Tagger:
         """A tagger for which these songs are in no star, no tag model and no tag frequency."""
         vectors = self.space.vectors(self.source.points(states))
         sums = add_songs(self.sums, vectors, self.source.labels(states), sign=-1)
-        return Tagger(self.profile, self.space, self.source, sums, np.union1d(self.held_out, states))
+        tagger = Tagger(self.profile, self.space, self.source, sums, np.union1d(self.held_out, states))
+        tagger._expected = self._expected  # similarities do not depend on who is held out
+        return tagger
 
     @cached_property
     def model(self) -> TagModel:

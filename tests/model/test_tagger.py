@@ -151,3 +151,5 @@ def test_queries_compared_in_one_product_get_the_same_votes():
     batched.expect(points[:4])
     for point in points:
         np.testing.assert_array_equal(batched.judge(point).votes, plain.judge(point).votes)
+        held_out = (tagger.without(plain.start(point).states[:2]).judge(point).votes for tagger in (batched, plain))
+        np.testing.assert_array_equal(*held_out)
