@@ -9,6 +9,7 @@ from hmmgraph.errors import InputError
 MAX_TAG_LENGTH = 200
 MAX_TAGS_PER_SONG = 1000
 
+_ESCAPED = "surrogateescape"
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\xad\u200b\u200e\u200f\u2060\ufeff]")
 _PUNCTUATION = str.maketrans("\u2010\u2011\u2012\u2013\u2014\u2018\u2019;", "-----'',")
 
@@ -21,7 +22,8 @@ def fold(text: str) -> str:
 
 
 def printable(text: str) -> str:
-    """`text` with the undecodable bytes of a file name replaced, so that it can be stored and shown."""
+    """`text` as it can be stored and shown. Bytes that the locale could not decode are read as UTF-8, or replaced."""
+    text = re.sub("[\udc80-\udcff]+", lambda run: run[0].encode(errors=_ESCAPED).decode(errors=_ESCAPED), text)
     return re.sub("[\ud800-\udfff]", "\ufffd", text)
 
 

@@ -15,7 +15,6 @@ from pathlib import Path
 import numpy as np
 
 from hmmgraph.arrays import Floats
-from hmmgraph.audio.walk import as_utf8
 from hmmgraph.collection.descriptors import Descriptor, Sound
 from hmmgraph.errors import AudioError, HmmgraphError
 from hmmgraph.model.entry import Claim
@@ -75,7 +74,7 @@ def _claim(path: Path, fields: Sequence[str]) -> Claim:
     from hmmgraph.audio.embedded import read_embedded
 
     found = read_embedded(path, fields)
-    title = found.title or printable(as_utf8(path.stem))
+    title = found.title or printable(path.stem)
     return Claim(found.tags, found.automatic, title=title, artist=found.artist, album=found.album)
 
 

@@ -12,6 +12,8 @@ from hmmgraph import Protocol
 from hmmgraph.synthetic import synthesise, write_wav
 from tests.conftest import HMMGRAPH, wipe
 
+ASCII_LOCALE = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+
 
 @pytest.fixture(scope="module")
 def clips(tmp_path_factory):
@@ -169,10 +171,18 @@ def test_a_locale_that_is_not_utf8_stores_the_same_names_and_tags(cli, address, 
     shutil.copy(clips / "folk.wav", tmp_path / "café.wav")
     shutil.copy(clips / "techno.wav", tmp_path / "été.wav")
     (tmp_path / "tags.csv").write_text("file,tags\ncafé.wav,mood:rêveur\nÉTÉ,mood:vif\n", encoding="utf-8")
-    ascii_only = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     ingest = ["ingest", tmp_path, "--tags", tmp_path / "tags.csv", "--profile", "fast"]
-    subprocess.run([*HMMGRAPH, *ingest], env=ascii_only, check=True)
+    subprocess.run([*HMMGRAPH, *ingest], env=os.environ | ASCII_LOCALE, check=True)
     assert sorted((row["file"], row["title"], row["tags"]) for row in cli("export", "--format", "jsonl").json) == [
         (str(tmp_path / "café.wav"), "café", ["mood:rêveur"]),
         (str(tmp_path / "été.wav"), "été", ["mood:vif"]),
     ]
+
+
+def test_a_locale_that_is_not_utf8_gives_the_same_folder_tags_and_crates(cli, address, clips, tmp_path):
+    (tmp_path / "rêve").mkdir()
+    shutil.copy(clips / "folk.wav", tmp_path / "rêve" / "a.wav")
+    (tmp_path / "été.m3u8").write_text("rêve/a.wav\n", encoding="utf-8")
+    ingest = ["ingest", tmp_path, "--folder-tags", "mood", "--tags", tmp_path / "été.m3u8", "--profile", "fast"]
+    subprocess.run([*HMMGRAPH, *ingest], env=os.environ | ASCII_LOCALE, check=True)
+    assert [row["tags"] for row in cli("export", "--format", "jsonl").json] == [["crate:été", "mood:rêve"]]
